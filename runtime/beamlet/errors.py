@@ -1,0 +1,29 @@
+"""Every error that Beamlet raises on purpose. Each message is one line, fit to show a user."""
+
+
+class BeamletError(Exception):
+    """The base of the family."""
+
+
+class BundleError(BeamletError):
+    """A bundle or checkpoint is missing, damaged, too new or of the wrong kind."""
+
+
+class InputError(BeamletError):
+    """A text or file is unreadable, malformed or past a limit."""
+
+
+class OutputError(BeamletError):
+    """A result cannot be written."""
+
+
+class OptionError(BeamletError, ValueError):
+    """A setting is unknown or out of range."""
+
+
+class DeviceError(BeamletError):
+    """The requested device cannot run the model."""
+
+
+class CancelledError(BeamletError):
+    """The work was cancelled, or its translator was closed."""

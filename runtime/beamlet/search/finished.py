@@ -1,0 +1,42 @@
+"""Finished hypotheses: how they rank, and when a sentence needs no more of them."""
+
+from bisect import insort
+from dataclasses import dataclass
+
+import numpy as np
+
+from beamlet.model import Flags, Floats, Ints
+from beamlet.search.options import SearchOptions
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    ids: tuple[int, ...]  # without the start mark, with the end mark
+    log_probs: tuple[float, ...]  # one for each id
+    score: float  # sum(log_probs) / len(ids) ** length_penalty
+    hit_limit: bool
+
+
+class Finished:
+    """The best finished hypotheses of each sentence, best first."""
+
+    def __init__(self, sentences: int, beam_size: int, options: SearchOptions) -> None:
+        self.ranked: list[list[Hypothesis]] = [[] for _ in range(sentences)]
+        self._options = options
+        self._capacity = options.n_best if options.stop == "best-settled" else beam_size
+        self._worst = np.full(sentences, -np.inf)  # finite once a sentence's list is full
+
+    def add(self, sentence: int, ids: Ints, log_probs: Floats, hit_limit: bool) -> None:
+        score = float(log_probs.sum() / len(ids) ** self._options.length_penalty)
+        hypothesis = Hypothesis(tuple(ids.tolist()), tuple(log_probs.tolist()), score, hit_limit)
+        ranked = self.ranked[sentence]
+        insort(ranked, hypothesis, key=lambda kept: -kept.score)
+        del ranked[self._capacity :]
+        if len(ranked) == self._capacity:
+            self._worst[sentence] = ranked[-1].score
+
+    def could_improve(self, sentences: Ints, best_live: Floats, length: int) -> Flags:
+        """Whether each sentence's best live total, scored at its present length, would be kept."""
+        worst = self._worst[sentences]
+        hopeful: Flags = best_live / length**self._options.length_penalty > worst
+        return hopeful & np.isinf(worst) if self._options.stop == "beam-full" else hopeful

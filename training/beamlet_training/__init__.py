@@ -1,0 +1,1 @@
+"""PyTorch encoder-decoders, their corpora and their training loop."""
