@@ -9,6 +9,7 @@ import webencodings
 from beamlet.errors import InputError, OptionError
 
 MAX_LINE_CHARACTERS = 1_000_000
+CHUNK_BYTES = 1 << 16
 _BOM_BYTES = 3
 
 
@@ -22,6 +23,21 @@ def read_text(path: Path, encoding: str, max_bytes: int) -> str:
     if len(data) > max_bytes:
         raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
     return "".join(decode([data], str(path), encoding))
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
+    """A file's lines, in bounded memory."""
+    for lines in split_lines(decode(read_chunks(path), str(path), encoding), str(path)):
+        yield from lines
+
+
+def read_chunks(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb", buffering=0) as file:
+            while chunk := file.read(CHUNK_BYTES):
+                yield chunk
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
 def decode(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:

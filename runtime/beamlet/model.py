@@ -22,6 +22,7 @@ class TargetIds:
     banned: tuple[int, ...] = ()
     forced_first: int | None = None  # opens every output, at no cost to its score
     end_at_limit: bool = False  # the last step that the length limit allows writes `end`
+    max_length: int | None = None  # where the model's table of positions ends
 
 
 class Candidates(NamedTuple):
@@ -41,7 +42,10 @@ class Decoding(Protocol):
         ...
 
     def select(self, sentences: Ints, parents: Ints) -> None:
-        """Go on with these rows of the batch, and in each with `parents` [sentences, beam]."""
+        """Go on with these rows of the batch, and in each with `parents` [sentences, beam].
+
+        The beam may widen, but never narrows.
+        """
         ...
 
 

@@ -56,6 +56,7 @@ class _Beams:
         self.options = options
         self.target = model.target_ids
         self.limits = np.array([options.limit(request) for request in requests])
+        self.limits = self.limits.clip(1, self.target.max_length)
         max_steps = int(self.limits.max())
         self.size = options.width(self.target.count, max_steps)
         self.forced = Forced(requests, self.limits, self.target)
@@ -131,8 +132,7 @@ class _Beams:
 
     def advance(self, step: Step) -> None:
         """Extend the hypotheses that go on, and drop the sentences that are settled."""
-        beam = max(1, step.continues.sum(axis=1).max())
-        places = (~step.continues).argsort(axis=1, kind="stable")[:, :beam]
+        places = (~step.continues).argsort(axis=1, kind="stable")[:, : self.size]
         chosen = np.arange(len(places))[:, None], places
         parents, ids, log_probs = step.parents[chosen], step.ids[chosen], step.log_probs[chosen]
         totals = np.where(step.continues[chosen], step.totals[chosen], -np.inf)

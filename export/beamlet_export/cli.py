@@ -1,0 +1,65 @@
+"""`beamlet export`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from beamlet.bundle import Bundle, Precision, check_destination
+from beamlet.encoding import read_lines
+from beamlet.tokenizer import make_tokenizer
+from beamlet_export.exporter import export_bundle
+from beamlet_export.shortlist import DEFAULT_SIZE, build_shortlist
+from beamlet_export.sources import load_family
+
+
+@click.command()
+@click.argument("source")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="The bundle: a folder, or one file if the name ends in .beamlet.",
+)
+@click.option(
+    "--precision", type=click.Choice(get_args(Precision)), default="int8", show_default=True
+)
+@click.option("--task", help="One of T5's tasks, such as translation_en_to_de or summarization.")
+@click.option(
+    "--shortlist",
+    "corpus",
+    type=click.Path(path_type=Path),
+    help="Text in the target language. Faster: only its common pieces, and the source's, are used.",
+)
+@click.option("--shortlist-size", type=int, default=DEFAULT_SIZE, show_default=True)
+@click.option("--encoding", default="utf-8", help="Of the shortlist's text, if it is not UTF-8.")
+@click.option("--name", help="What the manifest calls the model.")
+@click.option("--licence", help="The licence to record, where the model states none.")
+def export(
+    source: str,
+    output: Path,
+    precision: Precision,
+    task: str | None,
+    corpus: Path | None,
+    shortlist_size: int,
+    encoding: str,
+    name: str | None,
+    licence: str | None,
+) -> None:
+    """Turn a training run, a model folder or a Hugging Face name into a bundle."""
+    check_destination(output)
+    family = load_family(source, task)
+    manifest = family.manifest
+    family.manifest = replace(
+        manifest, name=name or manifest.name, licence=licence or manifest.licence
+    )
+    shortlist = None
+    if corpus and manifest.target:
+        tokenizer = make_tokenizer(manifest.tokenizer, family.tokenizer_files)
+        lines = read_lines(corpus, encoding)
+        shortlist = build_shortlist(lines, tokenizer, manifest.target, shortlist_size)
+    differences = export_bundle(family, output, precision, shortlist)
+    click.echo(f"Checked: {differences}.")
+    click.echo(f"Wrote {output} ({precision}, {Bundle(output).size() / 1e6:.1f} MB).")

@@ -1,0 +1,1 @@
+"""Model families. A new one is a new file here, and nothing in the runtime."""

@@ -1,0 +1,223 @@
+"""The Transformer that T5, Marian and BART share. Each describes its layers, and this wires them."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from beamlet.bundle import Precision
+from beamlet.errors import BundleError
+from beamlet_export.graph import Value
+from beamlet_export.interface import DecoderGraph, EncoderGraph
+from beamlet_export.layers import Linear, split_heads, weigh
+from beamlet_export.matrices import Array, make_matrix, to_array
+from beamlet_export.projection import pad_vocabulary
+
+Transform = Callable[[Value], Value]
+
+_ACTIVATIONS: dict[str, Transform] = {
+    "relu": lambda x: x.op("Relu"),
+    "gelu": lambda x: x.op("Gelu"),
+    "gelu_new": lambda x: x.op("Gelu", approximate="tanh"),
+    "silu": lambda x: x * x.op("Sigmoid"),
+    "swish": lambda x: x * x.op("Sigmoid"),
+}
+
+
+@dataclass(frozen=True)
+class Attention:
+    norm: Transform
+    query: nn.Linear
+    key: nn.Linear
+    value: nn.Linear
+    output: nn.Linear
+    heads: int
+    is_scaled: bool
+
+    @property
+    def width(self) -> int:
+        return self.query.out_features
+
+    @property
+    def size(self) -> int:
+        return self.width // self.heads
+
+    @property
+    def scale(self) -> float:
+        return 1 / math.sqrt(self.size) if self.is_scaled else 1.0
+
+    def split(self, rows: Value, sentences: Value) -> Value:
+        return split_heads(rows, sentences, self.heads, self.size)
+
+    def prepare_keys(self, rows: Value, sentences: Value) -> Value:
+        """[sentences, heads, size, source], with the scale of the scores already in them."""
+        keys = self.split(rows, sentences).transpose(0, 1, 3, 2)
+        return keys * self.scale if self.is_scaled else keys
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    norm: Transform
+    expand: nn.Linear
+    contract: nn.Linear
+    activation: str
+    gated: nn.Linear | None = None  # multiplies the activation
+
+    def __post_init__(self) -> None:
+        if self.activation not in _ACTIVATIONS:
+            known = ", ".join(_ACTIVATIONS)
+            raise BundleError(f"the activation {self.activation} is not one of {known}")
+
+    def __call__(self, rows: Value, precision: Precision) -> Value:
+        activate, contract = _ACTIVATIONS[self.activation], Linear.of(precision, self.contract)
+        if self.gated is not None:
+            gate, hidden = Linear.of(precision, self.expand, self.gated)(rows).split(2)
+            # This product has outliers thousands of times its median, which 8 bits cannot span.
+            return contract.add_bias(contract.matrix.multiply_precisely(activate(gate) * hidden))
+        hidden = Linear.of(precision, self.expand)(rows)
+        if self.activation == "relu":
+            return contract.add_bias(contract.matrix.multiply_rectified(hidden))
+        return contract(activate(hidden))
+
+
+@dataclass(frozen=True)
+class Layer:
+    self_attention: Attention
+    feed_forward: FeedForward
+    cross_attention: Attention | None = None
+
+
+@dataclass(frozen=True)
+class Stack:
+    """An encoder or a decoder."""
+
+    embedding: nn.Embedding
+    layers: Sequence[Layer]
+    norm_first: bool  # whether a sublayer normalises its input, or its sum with the stream
+    enter: Callable[[Value, Value], Value] = lambda embedded, positions: embedded
+    leave: Transform = lambda stream: stream
+    # From key position - query position, [queries, keys], to scores [1, heads, queries, keys].
+    relative_bias: Callable[[Value], Value] | None = None
+
+    def embed(self, ids: Value, positions: Value, precision: Precision) -> Value:
+        table = make_matrix(pad_vocabulary(to_array(self.embedding.weight)), precision)
+        return self.enter(table.look_up(ids), positions)
+
+    def before(self, sublayer: Attention | FeedForward, stream: Value) -> Value:
+        return sublayer.norm(stream) if self.norm_first else stream
+
+    def after(self, sublayer: Attention | FeedForward, stream: Value) -> Value:
+        return stream if self.norm_first else sublayer.norm(stream)
+
+    def feed_forward(self, layer: Layer, stream: Value, precision: Precision) -> Value:
+        block = layer.feed_forward
+        return self.after(block, stream + block(self.before(block, stream), precision))
+
+    def absorb(
+        self, block: Attention, stream: Value, context: Value, precision: Precision
+    ) -> Value:
+        return self.after(block, stream + Linear.of(precision, block.output)(context))
+
+
+class _Packing:
+    """Moves between [sentences * source, width] and the real pieces alone.
+
+    Only attention needs the padded form, so no product is spent on padding.
+    """
+
+    def __init__(self, graph: EncoderGraph) -> None:
+        is_real = graph.is_real.reshape(-1)
+        self._real = is_real.op("NonZero").reshape(-1)
+        self._padded = is_real.cast(np.int64).op("CumSum", 0) - 1
+        self.positions = self._real.op("Mod", graph.source.size(1))
+
+    def pack(self, padded: Value) -> Value:
+        return padded.op("Gather", self._real)
+
+    def pad(self, packed: Value) -> Value:
+        return packed.op("Gather", self._padded)
+
+
+class Transformer(ABC):
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    @abstractmethod
+    def encoder(self) -> Stack: ...
+
+    @abstractmethod
+    def decoder(self) -> Stack: ...
+
+    def encode(self, graph: EncoderGraph, precision: Precision) -> None:
+        stack, packing, sentences = self.encoder(), _Packing(graph), graph.sentences
+        bias = graph.padding_bias
+        if stack.relative_bias:
+            places = graph.source.indices(1)
+            bias = bias + stack.relative_bias(places - places.unsqueeze(1))
+        stream = stack.embed(packing.pack(graph.source.reshape(-1)), packing.positions, precision)
+        for layer in stack.layers:
+            block = layer.self_attention
+            qkv = Linear.of(precision, block.query, block.key, block.value)
+            queries, keys, values = packing.pad(qkv(stack.before(block, stream))).split(3)
+            scores = block.split(queries, sentences) @ block.prepare_keys(keys, sentences) + bias
+            context = weigh(scores, block.split(values, sentences), block.width)
+            stream = stack.absorb(block, stream, packing.pack(context), precision)
+            stream = stack.feed_forward(layer, stream, precision)
+        memory = stack.leave(stream)
+
+        graph.per_sentence("padding_bias", graph.padding_bias)
+        for index, layer in enumerate(self.decoder().layers):
+            assert layer.cross_attention
+            block = layer.cross_attention
+            keys, values = packing.pad(Linear.of(precision, block.key, block.value)(memory)).split(
+                2
+            )
+            graph.per_sentence(f"cross{index}.keys", block.prepare_keys(keys, sentences))
+            graph.per_sentence(f"cross{index}.values", block.split(values, sentences))
+
+    def decode(self, graph: DecoderGraph, precision: Precision) -> Value:
+        stack, position = self.decoder(), graph.position.cast(np.int64)
+        bias = None
+        if stack.relative_bias:
+            offsets = graph.op("Range", position.op("Squeeze").op("Neg"), 1, 1)
+            bias = stack.relative_bias(offsets.unsqueeze(0))
+        padding_bias = graph.per_sentence("padding_bias")
+        stream = stack.embed(graph.tokens, position, precision)
+        for index, layer in enumerate(stack.layers):
+            block = layer.self_attention
+            qkv = Linear.of(precision, block.query, block.key, block.value)
+            context = graph.attend_to_history(
+                f"self{index}",
+                qkv(stack.before(block, stream)),
+                bias,
+                block.heads,
+                block.size,
+                block.scale,
+            )
+            stream = stack.absorb(block, stream, context, precision)
+
+            assert layer.cross_attention
+            block = layer.cross_attention
+            # A sentence's hypotheses are the queries of one product, so its keys are never tiled.
+            queries = Linear.of(precision, block.query)(stack.before(block, stream))
+            keys = graph.per_sentence(f"cross{index}.keys")
+            scores = block.split(queries, graph.sentences) @ keys + padding_bias
+            context = weigh(scores, graph.per_sentence(f"cross{index}.values"), block.width)
+            stream = stack.absorb(block, stream, context, precision)
+            stream = stack.feed_forward(layer, stream, precision)
+        return stack.leave(stream)
+
+    def projection(self) -> tuple[Array, Array]:
+        weight = to_array(self.model.lm_head.weight)
+        bias = getattr(self.model, "final_logits_bias", torch.zeros(len(weight)))
+        return weight, to_array(bias).ravel()
+
+    def reference_logits(self, source: Sequence[int], previous: Sequence[int]) -> Tensor:
+        ids = {"input_ids": torch.tensor([source]), "decoder_input_ids": torch.tensor([previous])}
+        logits: Tensor = self.model(**ids).logits[0]
+        return logits

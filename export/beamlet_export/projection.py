@@ -1,0 +1,117 @@
+"""From the decoder's features to its best candidates. Whole rows never leave the graph."""
+
+import numpy as np
+
+from beamlet.bundle import Precision
+from beamlet_export.graph import Value
+from beamlet_export.interface import DecoderGraph, EncoderGraph
+from beamlet_export.layers import MASKED, Linear
+from beamlet_export.matrices import Array
+from beamlet_export.shortlist import Shortlist
+
+_BLOCK = 64
+
+
+def pad_vocabulary(weight: Array) -> Array:
+    """Add zero rows up to whole blocks. Embeddings get them too, so that tied weights stay equal."""
+    return np.pad(weight, [(0, -len(weight) % _BLOCK), (0, 0)])
+
+
+def _projection(weight: Array, bias: Array, precision: Precision) -> Linear:
+    padded_bias = np.pad(bias, (0, -len(bias) % _BLOCK), constant_values=MASKED)
+    return Linear(pad_vocabulary(weight), padded_bias, precision)
+
+
+class FullProjection:
+    def __init__(self, weight: Array, bias: Array, precision: Precision) -> None:
+        self._linear = _projection(weight, bias, precision)
+        self._blocks = -(-len(weight) // _BLOCK)
+
+    def encode(self, graph: EncoderGraph) -> None:
+        """The whole vocabulary is the same for every source."""
+
+    def decode(self, graph: DecoderGraph, features: Value) -> None:
+        log_probs = self._linear(features).op("LogSoftmax")
+        best, ids = _top(log_probs, graph.count, self._blocks)
+        graph.output("ids", ids.reshape(graph.sentences, graph.beam, -1))
+        graph.output("log_probs", best.reshape(graph.sentences, graph.beam, -1))
+        by_sentence = log_probs.reshape(graph.sentences, graph.beam, -1)
+        graph.output("named_log_probs", by_sentence.op("GatherElements", graph.named, axis=2))
+
+
+def _top(scores: Value, count: Value, blocks: int) -> tuple[Value, Value]:
+    """The `count` best of each row, and their columns.
+
+    They all lie in the `count` blocks with the largest maxima, and taking a maximum is several
+    times faster than TopK.
+    """
+    graph = scores.graph
+    blocked = scores.reshape(0, blocks, _BLOCK)
+    maxima = blocked.op("ReduceMax", [2], keepdims=0)
+    _, best_blocks = graph.multi_op("TopK", 2, maxima, count.op("Min", [blocks]))
+    contenders = blocked.op("GatherND", best_blocks.unsqueeze(2), batch_dims=1)
+    best, places = graph.multi_op("TopK", 2, contenders.reshape(0, -1), count)
+    block = best_blocks.op("GatherElements", places.op("Div", _BLOCK), axis=1)
+    return best, block * _BLOCK + places.op("Mod", _BLOCK)
+
+
+class ShortlistProjection:
+    """Scores a fixed list of pieces and, for each sentence, the pieces of its own source.
+
+    One list for a whole batch would be simpler, but a sentence would depend on its neighbours.
+    """
+
+    def __init__(
+        self, weight: Array, bias: Array, precision: Precision, shortlist: Shortlist
+    ) -> None:
+        listed = shortlist.ids
+        self._listed = np.pad(listed, (0, -len(listed) % _BLOCK), mode="edge")
+        self._linear = _projection(weight[listed], bias[listed], precision)
+        self._all = _projection(weight, bias, precision).matrix
+        self._bias = bias
+        self._source_to_target = np.array(shortlist.source_to_target, np.int32)
+        self._unlisted = ~np.isin(np.arange(len(weight)), listed)
+
+    def encode(self, graph: EncoderGraph) -> None:
+        ids = graph.op("Gather", self._source_to_target, graph.source).cast(np.int64)
+        places = ids.indices(1)
+        is_earlier = places.op("Less", places.unsqueeze(1))
+        repeats = ids.unsqueeze(2).op("Equal", ids.unsqueeze(1)).op("And", is_earlier)
+        is_first = repeats.op("ReduceMax", [2], keepdims=0).op("Not")
+        is_new = (
+            graph.op("Gather", self._unlisted, ids).op("And", is_first).op("And", graph.is_real)
+        )
+        bias = is_new.op("Where", graph.op("Gather", self._bias, ids), MASKED)
+        weights = self._all.look_up(ids.reshape(-1)).reshape(graph.sentences, ids.size(1), -1)
+        graph.per_sentence("own.ids", ids)
+        graph.per_sentence("own.weights", weights.transpose(0, 2, 1))
+        graph.per_sentence("own.bias", bias.unsqueeze(1))
+
+    def decode(self, graph: DecoderGraph, features: Value) -> None:
+        by_sentence = features.reshape(graph.sentences, graph.beam, -1)
+        listed = self._linear(features).reshape(graph.sentences, graph.beam, -1)
+        own = by_sentence @ graph.per_sentence("own.weights") + graph.per_sentence("own.bias")
+        logits = graph.op("Concat", listed, own, axis=2)
+        count = graph.count.op("Min", logits.size(2))
+        best, columns = graph.multi_op("TopK", 2, logits.op("LogSoftmax"), count)
+        graph.output("ids", self._ids(graph, columns))
+        graph.output("log_probs", best)
+        normaliser = (logits.op("GatherElements", columns, axis=2) - best).op(
+            "Slice", [0], [1], [2]
+        )
+        named = self._named_logits(graph, by_sentence) - normaliser
+        graph.output("named_log_probs", named.op("Min", 0.0))
+
+    def _ids(self, graph: DecoderGraph, columns: Value) -> Value:
+        size = len(self._listed)
+        listed = graph.op("Gather", self._listed, columns.op("Min", size - 1))
+        places = (columns - size).op("Max", 0).reshape(0, -1)
+        own = graph.per_sentence("own.ids", np.int64).op("GatherElements", places, axis=1)
+        return columns.op("Less", size).op("Where", listed, own.op("Reshape", columns.op("Shape")))
+
+    def _named_logits(self, graph: DecoderGraph, features: Value) -> Value:
+        """Any id may be named, listed or not, so that prefixes and glossaries still work."""
+        shape = graph.op("Concat", graph.named.op("Shape"), features.size(2), axis=0)
+        weights = self._all.look_up(graph.named.reshape(-1)).op("Reshape", shape, allowzero=1)
+        products = (weights * features.unsqueeze(2)).op("ReduceSum", [3], keepdims=0)
+        return products + graph.op("Gather", self._bias, graph.named)

@@ -1,0 +1,40 @@
+"""A shortlist: the pieces that a target language really uses, counted in the user's own text."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from beamlet.errors import InputError
+from beamlet.model import TargetIds
+from beamlet.search.options import check_range
+from beamlet.tokenizer import Tokenizer
+
+DEFAULT_SIZE = 8000
+MIN_SIZE = 64
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    ids: list[int]
+    source_to_target: list[int]
+
+    def allowed(self, source: Sequence[int]) -> list[int]:
+        """The ids that a translation of `source` may use."""
+        return sorted({*self.ids, *(self.source_to_target[i] for i in source)})
+
+
+def build_shortlist(
+    lines: Iterable[str], tokenizer: Tokenizer, target: TargetIds, size: int
+) -> Shortlist:
+    check_range("the shortlist's size", size, MIN_SIZE, 1_000_000)
+    counts: Counter[int] = Counter()
+    for line in lines:
+        counts.update(tokenizer.encode_target(line))
+    if len(counts) < MIN_SIZE:
+        raise InputError(
+            f"the shortlist's text has only {len(counts)} different pieces: "
+            "give some thousands of sentences in the target language"
+        )
+    del counts[target.end]
+    ids = sorted([target.end, *(i for i, _ in counts.most_common(size - 1))])
+    return Shortlist(ids, tokenizer.source_to_target(target.count))

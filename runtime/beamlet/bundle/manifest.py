@@ -1,0 +1,95 @@
+"""`manifest.json`: everything that the runtime needs to know about a model."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from beamlet.errors import BundleError
+from beamlet.model import TargetIds
+from beamlet.search import SearchOptions
+
+FORMAT_VERSION = 1
+
+Precision = Literal["int8", "float32"]
+
+
+@dataclass(frozen=True)
+class StateSpec:
+    """A tensor that passes from one call to the next.
+
+    sentence    from the encoder, a row a sentence; never tiled or reordered by beam
+    hypothesis  begun by the encoder and renewed by each step; follows its parent
+    cache       [hypotheses, heads, steps, size]; each step writes its own column in place
+    """
+
+    name: str
+    role: Literal["sentence", "hypothesis", "cache"]
+    heads: int = 0
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class TokenizerSpec:
+    kind: Literal["sentencepiece", "marian", "tokenizers"]
+    source_start: tuple[int, ...] = ()  # ids around every source
+    source_end: tuple[int, ...] = ()
+    source_prefix: str = ""  # text that names the task
+    language_tags: dict[str, int] = field(default_factory=dict)  # target language -> source id
+    placeholders: tuple[str, ...] = ()  # what the model copies best, to stand in for kept spans
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    family: str  # for people to read: the runtime never looks at it
+    task: Literal["translation", "summarization", "classification"]
+    tokenizer: TokenizerSpec
+    max_source_length: int  # pieces that the model can take
+    sentence_length: int  # pieces that it translates well; longer sentences are cut up
+    target: TargetIds | None = None  # None where there is no decoder
+    search: SearchOptions = field(default_factory=SearchOptions)
+    source_language: str | None = None
+    target_language: str | None = None
+    licence: str | None = None
+    precision: Precision = "float32"
+    shortlist: int = 0  # how many target pieces are always allowed; 0 where all are
+    labels: tuple[str, ...] = ()  # a classifier's classes
+    states: tuple[StateSpec, ...] = ()
+    files: dict[str, str] = field(default_factory=dict)  # name -> SHA-256
+
+    def to_json(self) -> bytes:
+        fields = {"format_version": FORMAT_VERSION, **asdict(self)}
+        sealed = {**fields, "checksum": _checksum(fields)}
+        return (json.dumps(sealed, indent=2, ensure_ascii=False) + "\n").encode()
+
+    @classmethod
+    def from_json(cls, data: bytes) -> "Manifest":
+        try:
+            fields = json.loads(data, object_hook=_with_tuples)
+            if fields["format_version"] > FORMAT_VERSION:
+                raise BundleError(
+                    f"it has format version {fields['format_version']} and this Beamlet reads "
+                    f"up to {FORMAT_VERSION}: upgrade Beamlet"
+                )
+            if fields.pop("checksum") != _checksum(fields):
+                raise BundleError("its manifest has been altered: export or copy it again")
+            del fields["format_version"]
+            fields["tokenizer"] = TokenizerSpec(**fields["tokenizer"])
+            fields["target"] = fields["target"] and TargetIds(**fields["target"])
+            fields["search"] = SearchOptions(**fields["search"])
+            fields["states"] = tuple(StateSpec(**state) for state in fields["states"])
+            return cls(**fields)
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise BundleError(f"its manifest is damaged ({error!s})") from error
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    """Of the values, not the bytes, so that a change of line ends or indentation is harmless."""
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()
+    }

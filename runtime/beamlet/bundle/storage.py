@@ -1,0 +1,147 @@
+"""A bundle on disk: a folder, or the same files in one uncompressed zip."""
+
+import hashlib
+import mmap
+import shutil
+import struct
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, TypeVar
+
+from beamlet.bundle.manifest import Manifest
+from beamlet.errors import BundleError, OutputError
+
+MANIFEST = "manifest.json"
+ENCODER = "encoder.onnx"
+DECODER = "decoder.onnx"
+WEIGHTS = "weights.bin"
+SINGLE_FILE_SUFFIX = ".beamlet"
+
+T = TypeVar("T")
+
+_ZIP_HEADER = struct.Struct("<26xHH")  # a member's header ends in two lengths: name and extra field
+
+
+class Bundle:
+    """A bundle whose manifest has been read and whose files match their checksums."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not path.exists():
+            raise BundleError(f"there is no bundle at {path}: make one with `beamlet export`")
+        try:
+            self.manifest = Manifest.from_json(self.read(MANIFEST))
+            problems = [problem for name in self.manifest.files if (problem := self._check(name))]
+            if problems:
+                raise BundleError(f"{'; '.join(problems)}: export or copy it again")
+        except BundleError as error:
+            raise BundleError(f"cannot load the bundle {path}: {error}") from error
+
+    def read(self, name: str) -> bytes:
+        with self._open(name) as file:
+            return file.read()
+
+    def map(self, name: str) -> memoryview:
+        """A file's bytes, paged in only as they are used."""
+        if self.path.is_dir():
+            return _map(self.path / name)
+        with zipfile.ZipFile(self.path) as archive:
+            member = archive.getinfo(name)
+        if member.compress_type != zipfile.ZIP_STORED:
+            return memoryview(self.read(name))
+        rest = _map(self.path)[member.header_offset :]
+        start = _ZIP_HEADER.size + sum(_ZIP_HEADER.unpack_from(rest))
+        return rest[start : start + member.file_size]
+
+    def size(self) -> int:
+        if self.path.is_file():
+            return self.path.stat().st_size
+        return sum((self.path / name).stat().st_size for name in [MANIFEST, *self.manifest.files])
+
+    def _check(self, name: str) -> str | None:
+        try:
+            with self._open(name) as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        except BundleError as error:
+            return str(error)
+        return None if digest == self.manifest.files[name] else f"{name} is truncated or altered"
+
+    @contextmanager
+    def _open(self, name: str) -> Iterator[IO[bytes]]:
+        try:
+            if not self.path.is_dir():
+                with zipfile.ZipFile(self.path) as archive, archive.open(name) as file:
+                    yield file
+            elif (self.path / name).resolve().parent == self.path.resolve():
+                with (self.path / name).open("rb") as file:
+                    yield file
+            else:
+                raise BundleError(f"{name} lies outside it")
+        except (FileNotFoundError, KeyError) as error:
+            raise BundleError(f"{name} is missing") from error
+        except (OSError, EOFError, zipfile.BadZipFile) as error:
+            raise BundleError(f"{name} is unreadable ({error})") from error
+
+
+def _map(path: Path) -> memoryview:
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+
+
+def check_destination(path: Path) -> None:
+    """Refuse to replace anything but an empty folder or a bundle with nothing else in it."""
+    try:
+        if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+            return
+        own = {MANIFEST, *Bundle(path).manifest.files}
+        if path.is_file() or all(file.name in own for file in path.iterdir()):
+            return
+    except (BundleError, OSError):
+        pass
+    raise OutputError(f"{path} holds something other than a bundle: remove it or choose another")
+
+
+def write_bundle(
+    path: Path,
+    manifest: Manifest,
+    files: Mapping[str, bytes | bytearray],
+    approve: Callable[[Bundle], T],
+) -> T:
+    """Write beside `path`, and move into place only once `approve` has returned its verdict."""
+    check_destination(path)
+    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    contents = {MANIFEST: replace(manifest, files=checksums).to_json(), **files}
+    try:
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".beamlet-") as scratch:
+            new, old = Path(scratch, "new"), Path(scratch, "old")
+            is_single_file = path.suffix == SINGLE_FILE_SUFFIX or path.is_file()
+            (_write_zip if is_single_file else _write_folder)(new, contents)
+            verdict = approve(Bundle(new))
+            try:
+                if target.exists():
+                    target.rename(old)
+                new.rename(target)
+            finally:
+                if old.exists() and not target.exists():
+                    shutil.move(old, target)
+    except OSError as error:
+        raise OutputError(f"cannot write {path}: {error.strerror}") from error
+    return verdict
+
+
+def _write_folder(path: Path, contents: Mapping[str, bytes | bytearray]) -> None:
+    path.mkdir()
+    for name, data in contents.items():
+        (path / name).write_bytes(data)
+
+
+def _write_zip(path: Path, contents: Mapping[str, bytes | bytearray]) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in contents.items():
+            archive.writestr(zipfile.ZipInfo(name), data)

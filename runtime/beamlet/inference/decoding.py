@@ -1,0 +1,154 @@
+"""Stepping a decoder graph, and keeping each of its states as its role demands."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from onnxruntime import InferenceSession, OrtValue
+
+from beamlet.bundle import StateSpec
+from beamlet.inference.cache import Cache, extend_ancestry
+from beamlet.model import Candidates, Ints
+
+_NEXT = ".next"  # a state's output is named after its input
+
+
+class _Decoder:
+    """One batch's binding to the graph. States stay bound between steps, on their own device."""
+
+    def __init__(self, session: InferenceSession, states: Sequence[StateSpec], device: str) -> None:
+        self._session = session
+        self._binding = session.io_binding()
+        self._device = device
+        self._inputs = {declared.name for declared in session.get_inputs()}
+        self._renewed = [state.name for state in states if state.role == "hypothesis"]
+        self._caches: dict[str, OrtValue] = {}
+
+    def bind(self, name: str, value: OrtValue) -> None:
+        self._binding.bind_ortvalue_input(name, value)
+
+    def bind_cache(self, name: str, value: OrtValue) -> None:
+        self.bind(name, value)
+        self._caches[name] = value
+
+    def run(self, **arrays: np.ndarray) -> Candidates:
+        """Run one step, on those of `arrays` that this graph takes."""
+        binding = self._binding
+        inputs = {name: np.ascontiguousarray(arrays[name]) for name in self._inputs & set(arrays)}
+        for name, array in inputs.items():
+            binding.bind_cpu_input(name, array)
+        binding.clear_binding_outputs()
+        for name in Candidates._fields:
+            binding.bind_output(name)
+        for name in self._renewed:
+            binding.bind_output(name + _NEXT, self._device)
+        for name, value in self._caches.items():
+            binding.bind_ortvalue_output(name + _NEXT, value)
+        self._session.run_with_iobinding(binding)
+        ids, log_probs, named_log_probs, *states = binding.get_outputs()
+        for name, value in zip(self._renewed, states, strict=False):
+            self.bind(name, value)
+        return Candidates(ids.numpy(), log_probs.numpy(), named_log_probs.numpy())
+
+
+class CompactDecoding:
+    """For the CPU, where every row costs time: finished sentences leave the batch."""
+
+    def __init__(
+        self,
+        session: InferenceSession,
+        states: Sequence[StateSpec],
+        encoded: dict[str, OrtValue],
+        sentences: int,
+    ) -> None:
+        self._decoder = _Decoder(session, states, "cpu")
+        for name, value in encoded.items():
+            self._decoder.bind(name, value)
+        self._per_sentence = {
+            state.name: encoded[state.name].numpy() for state in states if state.role == "sentence"
+        }
+        caches = [state for state in states if state.role == "cache"]
+        self._cache = Cache(caches, sentences) if caches else None
+        self._shape = (sentences, 1)
+        self._parents = np.arange(sentences)
+        self._position = 0
+        self._bind_cache()
+
+    def step(self, tokens: Ints, count: int, named: Ints) -> Candidates:
+        candidates = self._decoder.run(
+            tokens=tokens,
+            count=np.array([count]),
+            named=named,
+            parents=self._parents,
+            position=np.array([self._position], np.int32),
+            **({"ancestry": self._cache.ancestry} if self._cache else {}),
+        )
+        self._position += 1
+        return candidates
+
+    def select(self, sentences: Ints, parents: Ints) -> None:
+        count, beam = self._shape
+        moved = np.flatnonzero(sentences != np.arange(len(sentences)))
+        if len(moved) or len(sentences) != count:
+            for name, array in self._per_sentence.items():
+                array[moved] = array[sentences[moved]]
+                self._decoder.bind(name, OrtValue.ortvalue_from_numpy(array[: len(sentences)]))
+        self._parents = (sentences[:, None] * beam + parents).ravel()
+        self._shape = parents.shape
+        if self._cache and self._cache.select(sentences, parents, self._position):
+            self._bind_cache()
+
+    def _bind_cache(self) -> None:
+        for name, array in self._cache.tensors.items() if self._cache else ():
+            self._decoder.bind_cache(name, OrtValue.ortvalue_from_numpy(array))
+
+
+class FixedDecoding:
+    """For a GPU, whose memory NumPy cannot rearrange: every row keeps its place to the end."""
+
+    def __init__(
+        self,
+        session: InferenceSession,
+        states: Sequence[StateSpec],
+        encoded: dict[str, OrtValue],
+        shape: tuple[int, int, int],
+        device: str,
+    ) -> None:
+        """`shape` is the most sentences, hypotheses a sentence, and steps."""
+        sentences, beam, steps = shape
+        self._decoder = _Decoder(session, states, device)
+        for state in states:
+            if state.role == "cache":
+                size = (sentences * beam, state.heads, steps, state.size)
+                value = OrtValue.ortvalue_from_shape_and_type(size, np.float32, device)
+                self._decoder.bind_cache(state.name, value)
+            else:
+                self._decoder.bind(state.name, encoded[state.name])
+        self._live = np.arange(sentences)
+        self._parents = self._live.repeat(beam)
+        self._ancestry = np.zeros(shape, np.int32)
+        self._position = 0
+
+    def step(self, tokens: Ints, count: int, named: Ints) -> Candidates:
+        candidates = self._decoder.run(
+            tokens=self._spread(tokens),
+            count=np.array([count]),
+            named=self._spread(named),
+            parents=self._parents,
+            position=np.array([self._position], np.int32),
+            ancestry=self._ancestry,
+        )
+        self._position += 1
+        return Candidates(*(array[self._live, : tokens.shape[1]] for array in candidates))
+
+    def select(self, sentences: Ints, parents: Ints) -> None:
+        self._live = self._live[sentences]
+        parents = self._spread(parents)
+        rows = np.arange(len(parents))
+        self._parents = (rows[:, None] * parents.shape[1] + parents).ravel()
+        self._ancestry = extend_ancestry(self._ancestry, rows, parents, self._position)
+
+    def _spread(self, array: Ints) -> Ints:
+        """Place the live hypotheses' values [sentences, beam, ...] among zeros for the others."""
+        spread = np.zeros((*self._ancestry.shape[:2], *array.shape[2:]), np.int64)
+        spread[self._live, : array.shape[1]] = array
+        return spread

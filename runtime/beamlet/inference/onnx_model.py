@@ -1,0 +1,49 @@
+"""A bundle's encoder and decoder, as a model for the search."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from beamlet.bundle import DECODER, ENCODER, Bundle
+from beamlet.inference.decoding import CompactDecoding, FixedDecoding
+from beamlet.inference.sessions import Device, open_session
+from beamlet.model import Decoding, Ints
+
+# Vector kernels sum a row's last few values in another order than the rest. With whole vectors
+# only, padding adds exact zeros, and a sentence gets the same bits in any batch.
+_PADDING_MULTIPLE = 8
+
+
+def pad_sources(sources: Sequence[Sequence[int]]) -> dict[str, Ints]:
+    """The inputs of an encoder graph."""
+    lengths = np.array([len(source) for source in sources], np.int64)
+    width = -(-lengths.max() // _PADDING_MULTIPLE) * _PADDING_MULTIPLE
+    padded = np.zeros((len(sources), width), np.int64)
+    padded[np.arange(width) < lengths[:, None]] = np.concatenate(sources)
+    return {"source": padded, "lengths": lengths}
+
+
+class OnnxModel:
+    """Safe to share between threads: all that changes lives in a batch's `Decoding`."""
+
+    def __init__(self, bundle: Bundle, device: Device = "cpu", threads: int = 1) -> None:
+        assert bundle.manifest.target is not None
+        self.target_ids = bundle.manifest.target
+        self._states = bundle.manifest.states
+        self._device = device
+        self._encoder = open_session(bundle, ENCODER, device, threads)
+        self._decoder = open_session(bundle, DECODER, device, threads)
+
+    def encode(self, sources: Sequence[Sequence[int]], max_beam: int, max_steps: int) -> Decoding:
+        binding = self._encoder.io_binding()
+        for name, array in pad_sources(sources).items():
+            binding.bind_cpu_input(name, array)
+        names = [state.name for state in self._states if state.role != "cache"]
+        for name in names:
+            binding.bind_output(name, self._device)
+        self._encoder.run_with_iobinding(binding)
+        encoded = dict(zip(names, binding.get_outputs(), strict=True))
+        if self._device == "cpu":
+            return CompactDecoding(self._decoder, self._states, encoded, len(sources))
+        shape = (len(sources), max_beam, max_steps)
+        return FixedDecoding(self._decoder, self._states, encoded, shape, self._device)

@@ -1,0 +1,75 @@
+"""Choosing a device, and opening a bundle's graphs on it."""
+
+from typing import Literal
+
+import numpy as np
+import onnxruntime
+
+from beamlet.bundle import WEIGHTS, Bundle
+from beamlet.errors import BundleError, DeviceError, OptionError
+
+Device = Literal["cpu", "cuda"]
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_FATAL_ONLY = 4
+
+onnxruntime.disable_telemetry_events()  # for a host application that loaded it before we did
+
+
+def available_providers() -> list[str]:
+    return list(onnxruntime.get_available_providers())
+
+
+def choose_device(wanted: str, bundle: Bundle) -> Device:
+    """Resolve "cpu", "cuda" or "auto". Only "auto" may settle for the CPU."""
+    if wanted not in ("cpu", "cuda", "auto"):
+        raise OptionError(f"device must be cpu, cuda or auto, not {wanted!r}")
+    if wanted == "cpu":
+        return "cpu"
+    obstacle = _obstacle_to_cuda(bundle)
+    if obstacle and wanted == "cuda":
+        raise DeviceError(f"cannot use CUDA: {obstacle}")
+    return "cpu" if obstacle else "cuda"
+
+
+def _obstacle_to_cuda(bundle: Bundle) -> str | None:
+    if _CUDA not in available_providers():
+        return (
+            "this onnxruntime is built without it; run `pip uninstall onnxruntime "
+            "onnxruntime-gpu`, then `pip install onnxruntime-gpu` (with both, the CPU build wins)"
+        )
+    if bundle.manifest.precision == "int8":
+        return "int8 products run on the CPU only; export the model with --precision float32"
+    return None
+
+
+def open_session(
+    bundle: Bundle, graph: str, device: Device, threads: int
+) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _FATAL_ONLY
+    options.enable_mem_pattern = False  # it would keep a plan for every shape that it has seen
+    # With graph and weights given from memory, onnxruntime has no path to follow out of the bundle.
+    weights = np.frombuffer(bundle.map(WEIGHTS), np.uint8)
+    options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
+    providers = [_CUDA, _CPU] if device == "cuda" else [_CPU]
+    try:
+        session = onnxruntime.InferenceSession(
+            bundle.read(graph), options, providers, enable_fallback=False
+        )
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        cause = " ".join(str(error).split())
+        if device == "cuda":
+            raise _cuda_failure(cause) from error
+        raise BundleError(f"onnxruntime cannot load {graph} of {bundle.path}: {cause}") from error
+    if device == "cuda" and _CUDA not in session.get_providers():
+        raise _cuda_failure("its libraries did not load")
+    return session
+
+
+def _cuda_failure(cause: str) -> DeviceError:
+    return DeviceError(
+        f"cannot use CUDA: {cause}; check the driver with `nvidia-smi`, and install the CUDA and "
+        "cuDNN versions that onnxruntime-gpu was built for"
+    )
