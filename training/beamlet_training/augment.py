@@ -9,14 +9,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from beamlet_training.lexicon import WORD, find_lexicon
+from beamlet.corpus import Pair
+from beamlet_training.lexicon import UNSPACED, WORD, find_lexicon
 from beamlet_training.vocabulary import PLACEHOLDERS
 
-Pair = tuple[str, str]
 Rewrite = Callable[[Pair], Pair | None]
 
 _NUMBER = re.compile(r"\d+")
-_NAME = re.compile(r"\b[A-Z][a-z]{2,}\b")
+_WORD_PART = re.compile(rf"[^\W{UNSPACED}]")
+_NAME = re.compile(rf"(?<!{_WORD_PART.pattern})[A-Z][a-z]{{2,}}(?!{_WORD_PART.pattern})")
 _FULL_STOP = re.compile(r"\s*[.。]$")
 _ATTEMPTS = 5000  # pairs to try before deciding that a rewrite does not suit the corpus
 
@@ -141,8 +142,13 @@ def _copied(pattern: re.Pattern[str], pair: Pair) -> list[Pair]:
 
 
 def _replace(pair: Pair, old: Pair, new: Pair) -> Pair:
-    source, target = (
-        re.sub(rf"(?<![\w⟦]){re.escape(word)}(?![\w⟧])", replacement, side, count=1)
-        for side, word, replacement in zip(pair, old, new, strict=True)
-    )
-    return source, target
+    return _replace_word(pair[0], old[0], new[0]), _replace_word(pair[1], old[1], new[1])
+
+
+def _replace_word(text: str, old: str, new: str) -> str:
+    """Replace the first `old` that is no part of a longer word or of a placeholder."""
+    for found in re.finditer(re.escape(old), text):
+        before, after = text[: found.start()], text[found.end() :]
+        if not _WORD_PART.search(before[-1:] + after[:1]) and not before.endswith("⟦"):
+            return before + new + after
+    return text

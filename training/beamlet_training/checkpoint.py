@@ -1,21 +1,27 @@
 """Checkpoints: one safetensors file with weights, vocabulary and settings. No pickled code."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import safetensors
 import safetensors.torch
 import torch
+from safetensors import SafetensorError
 from torch import Tensor
 
 from beamlet.errors import BundleError
 from beamlet.files import replacing
 from beamlet_training.seq2seq import Seq2Seq
 from beamlet_training.settings import ModelSettings, TrainingSettings
+from beamlet_training.vocabulary import load_vocabulary
 
 FORMAT_VERSION = 1
 BEST, LAST = "best.safetensors", "last.safetensors"
+
+_PROBLEMS_SHOWN = 5
+_READING_ERRORS = (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError)
 
 
 @dataclass
@@ -31,6 +37,8 @@ class Progress:
     best_bleu: float = -1.0
     since_best: int = 0
     data_fingerprint: int = 0
+    best_loss: float | None = None  # at the best validation; it settles ties
+    processes: int | None = None  # how many share each step
 
 
 @dataclass
@@ -48,6 +56,13 @@ class Checkpoint:
             for name, parameter in network.named_parameters():
                 parameter.copy_(self.weights[name])
         return network.eval()
+
+    def in_half_precision(self) -> "Checkpoint":
+        """A float16 copy to export or fine-tune from. It cannot be resumed."""
+        weights = {name: tensor.detach().half() for name, tensor in self.weights.items()}
+        if not all(tensor.isfinite().all() for tensor in weights.values()):
+            raise BundleError("the checkpoint has weights that are too large for float16")
+        return replace(self, weights=weights, optimizer={})
 
     def save(self, path: Path) -> None:
         tensors = {
@@ -69,22 +84,70 @@ def load_checkpoint(path: Path) -> Checkpoint:
     """Read a checkpoint file, or the best one of a run's folder."""
     if path.is_dir():
         path /= BEST
+    if not path.exists():
+        raise BundleError(f"there is no checkpoint at {path}")
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {})["beamlet"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header["format_version"] > FORMAT_VERSION:
-            raise BundleError(f"{path} was written by a newer Beamlet: upgrade to open it")
-        return Checkpoint(
-            ModelSettings(**header["model"]),
-            TrainingSettings(**header["training"]),
-            tensors["vocabulary"].numpy().tobytes(),
-            _with_prefix(tensors, "weights."),
-            Progress(**header["progress"]),
-            _with_prefix(tensors, "optimizer."),
-        )
-    except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        checkpoint = _read(path)
+        problems = [*_weight_problems(checkpoint), *_optimizer_problems(checkpoint)]
+        problems += _vocabulary_problems(checkpoint)
+    except _READING_ERRORS as error:
         raise BundleError(f"{path} is not a readable Beamlet checkpoint ({error})") from error
+    if problems:
+        shown, rest = problems[:_PROBLEMS_SHOWN], problems[_PROBLEMS_SHOWN:]
+        more = f"; and {len(rest)} more" if rest else ""
+        raise BundleError(f"{path} is damaged: {'; '.join(shown)}{more}")
+    return checkpoint
+
+
+def _read(path: Path) -> Checkpoint:
+    with safetensors.safe_open(path, "pt") as file:
+        header = json.loads((file.metadata() or {})["beamlet"])
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    if header["format_version"] > FORMAT_VERSION:
+        raise BundleError(f"{path} was written by a newer Beamlet: upgrade to open it")
+    return Checkpoint(
+        ModelSettings(**header["model"]),
+        TrainingSettings(**header["training"]),
+        tensors["vocabulary"].numpy().tobytes(),
+        _with_prefix(tensors, "weights."),
+        Progress(**header["progress"]),
+        _with_prefix(tensors, "optimizer."),
+    )
+
+
+def _weight_problems(checkpoint: Checkpoint) -> Iterator[str]:
+    with torch.device("meta"):  # shapes alone: no memory is taken and no random number drawn
+        shapes = {name: p.shape for name, p in Seq2Seq(checkpoint.model).named_parameters()}
+    yield from _tensor_problems(checkpoint.weights, shapes)
+
+
+def _optimizer_problems(checkpoint: Checkpoint) -> Iterator[str]:
+    if not checkpoint.optimizer:
+        return
+    shapes = {
+        f"{name}.{moment}": torch.Size() if moment == "step" else weight.shape
+        for name, weight in checkpoint.weights.items()
+        for moment in ("step", "exp_avg", "exp_avg_sq")
+    }
+    yield from _tensor_problems(checkpoint.optimizer, shapes)
+
+
+def _tensor_problems(tensors: dict[str, Tensor], shapes: dict[str, torch.Size]) -> Iterator[str]:
+    for name in sorted(tensors.keys() | shapes.keys()):
+        if name not in tensors:
+            yield f"{name} is missing"
+        elif name not in shapes:
+            yield f"{name} is no part of the model"
+        elif tensors[name].shape != shapes[name]:
+            yield f"{name} has shape {list(tensors[name].shape)}, not {list(shapes[name])}"
+        elif not tensors[name].isfinite().all():
+            yield f"{name} holds NaN or infinity"
+
+
+def _vocabulary_problems(checkpoint: Checkpoint) -> Iterator[str]:
+    pieces, expected = len(load_vocabulary(checkpoint.vocabulary)), checkpoint.model.vocabulary_size
+    if pieces != expected:
+        yield f"the vocabulary has {pieces} pieces, not {expected}"
 
 
 def _with_prefix(tensors: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:

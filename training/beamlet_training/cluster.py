@@ -1,13 +1,15 @@
 """The processes that share a run: several under `torchrun`, otherwise one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import torch
 from torch import distributed, nn
+
+from beamlet.errors import BeamletError, DeviceError
 
 T = TypeVar("T")
 
@@ -34,6 +36,26 @@ class Cluster:
             distributed.broadcast_object_list(box)
         return box[0]
 
+    def on_leader(self, work: Callable[[], T]) -> T:
+        """Let the leader do `work`. Every process gets its result, or raises its error."""
+        outcome: T | BeamletError | None = None
+        try:
+            outcome = work() if self.leads else None
+        except BeamletError as error:
+            outcome = error
+        outcome = self.from_leader(outcome)
+        if isinstance(outcome, BeamletError):
+            raise outcome
+        return cast(T, outcome)
+
+    def total(self, *values: float) -> list[float]:
+        """Each of `values`, summed over the processes."""
+        if self.size == 1:
+            return list(values)
+        sums = torch.tensor(values, dtype=torch.float64, device=self.device)
+        distributed.all_reduce(sums)
+        return sums.tolist()
+
 
 @contextmanager
 def join_cluster(device_type: str) -> Iterator[Cluster]:
@@ -43,6 +65,8 @@ def join_cluster(device_type: str) -> Iterator[Cluster]:
     device = torch.device("cpu")
     if device_type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        if device.index >= torch.cuda.device_count():
+            raise DeviceError("this machine has fewer GPUs than processes: lower --nproc-per-node")
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device_type == "cuda" else "gloo")
     try:

@@ -14,6 +14,9 @@ from torch import Tensor
 
 from beamlet_training.vocabulary import BOS, EOS, PAD
 
+Rows = NDArray[np.int64]
+"""The places of a batch's pairs in their dataset."""
+
 _CHUNK = 10_000
 
 
@@ -38,7 +41,7 @@ class Sequences:
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self._offsets)
 
-    def padded(self, rows: NDArray[np.int64]) -> Tensor:
+    def padded(self, rows: Rows) -> Tensor:
         offsets = np.frombuffer(self._offsets, np.int64)
         starts, ends = offsets[rows, None], offsets[rows + 1, None]
         places = starts + np.arange((ends - starts).max())
@@ -52,11 +55,16 @@ class Dataset:
     ) -> None:
         self.sources, self.targets = Sequences(), Sequences()
         self.empty = self.too_long = 0
+        self._vocabulary, self._max_pieces = vocabulary, max_pieces
+        self.extend(pairs)
+
+    def extend(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Add pairs, skipping and counting those with an empty or over-long side."""
         remaining = iter(pairs)
         while chunk := list(islice(remaining, _CHUNK)):
-            sources, targets = (vocabulary.encode(list(side)) for side in zip(*chunk, strict=True))
-            for source, target in zip(sources, targets, strict=True):
-                self._add(source, target, max_pieces)
+            sides = (self._vocabulary.encode(list(side)) for side in zip(*chunk, strict=True))
+            for source, target in zip(*sides, strict=True):
+                self._add(source, target)
 
     def __len__(self) -> int:
         return len(self.sources.lengths())
@@ -65,7 +73,7 @@ class Dataset:
         """Changes with the data, so that a resumed run can tell."""
         return zlib.crc32(self.targets.ids, zlib.crc32(self.sources.ids))
 
-    def plan(self, batch_tokens: int, seed: int, epoch: int) -> list[NDArray[np.int64]]:
+    def plan(self, batch_tokens: int, seed: int, epoch: int) -> list[Rows]:
         """The rows of each batch of an epoch. Neither side exceeds `batch_tokens` with padding."""
         random = np.random.default_rng([seed, epoch])
         sources, targets = self.sources.lengths(), self.targets.lengths()
@@ -78,15 +86,15 @@ class Dataset:
             end = start
         return [batches[index] for index in random.permutation(len(batches))]
 
-    def batch(self, rows: NDArray[np.int64], device: torch.device) -> Batch:
+    def batch(self, rows: Rows, device: torch.device) -> Batch:
         source, target = self.sources.padded(rows).to(device), self.targets.padded(rows).to(device)
         previous = torch.nn.functional.pad(target[:, :-1], (1, 0), value=BOS)
         return Batch(source, (source != PAD).sum(dim=1), previous, target)
 
-    def _add(self, source: list[int], target: list[int], max_pieces: int) -> None:
+    def _add(self, source: list[int], target: list[int]) -> None:
         if not source or not target:
             self.empty += 1
-        elif max(len(source), len(target)) > max_pieces:
+        elif max(len(source), len(target)) > self._max_pieces:
             self.too_long += 1
         else:
             self.sources.append([*source, EOS])

@@ -1,11 +1,15 @@
 """A small bilingual word list, read off sentence pairs by co-occurrence."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from itertools import product
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-WORD = re.compile(r"[^\W\d_]{3,}")
+UNSPACED = r"\u0e00-\u0e7f\u3005-\u30ff\u3400-\u9fff"
+"""Thai, Japanese and Chinese, where a run of letters is no word and no space sets off a name."""
+
+WORD = re.compile(rf"[^\W\d_{UNSPACED}]{{3,}}")
 
 _MIN_COUNT = 3
 _MIN_DICE = 0.25
@@ -14,24 +18,29 @@ _MAX_WORDS = 12  # longer sentences add little evidence at a quadratic cost
 
 def find_lexicon(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     """Lower-case words that are each other's best match by the Dice coefficient."""
-    sources: Counter[str] = Counter()
-    targets: Counter[str] = Counter()
-    together: Counter[tuple[str, str]] = Counter()
-    for source, target in pairs:
-        left, right = set(WORD.findall(source.lower())), set(WORD.findall(target.lower()))
-        if max(len(left), len(right)) <= _MAX_WORDS:
-            sources.update(left)
-            targets.update(right)
-            together.update(product(left, right))
-    ranked = sorted(
-        (-2 * count / (sources[source] + targets[target]), source, target)
-        for (source, target), count in together.items()
-        if count >= _MIN_COUNT
-    )
     best_target: dict[str, str] = {}
     best_source: dict[str, str] = {}
-    for negated_dice, source, target in ranked:
-        if -negated_dice >= _MIN_DICE:
-            best_target.setdefault(source, target)
-            best_source.setdefault(target, source)
+    for _, source, target in sorted(_candidates(pairs)):
+        best_target.setdefault(source, target)
+        best_source.setdefault(target, source)
     return {s: t for s, t in best_target.items() if best_source[t] == s}
+
+
+def _candidates(pairs: Sequence[tuple[str, str]]) -> Iterator[tuple[float, str, str]]:
+    """(-Dice, source, target), counted one source word at a time to spare gigabytes."""
+    translations: defaultdict[str, list[list[str]]] = defaultdict(list)
+    targets: Counter[str] = Counter()
+    for left, right in (map(_words, pair) for pair in pairs):
+        if max(len(left), len(right)) <= _MAX_WORDS:
+            targets.update(right)
+            for source in left:
+                translations[source].append(right)
+    for source, sentences in translations.items():
+        for target, count in Counter(chain.from_iterable(sentences)).items():
+            dice = 2 * count / (len(sentences) + targets[target])
+            if count >= _MIN_COUNT and dice >= _MIN_DICE:
+                yield -dice, source, target
+
+
+def _words(sentence: str) -> list[str]:
+    return [sys.intern(word) for word in set(WORD.findall(sentence.lower()))]

@@ -1,119 +1,127 @@
-"""The training loop: steps, the learning-rate schedule, validation and checkpoints."""
+"""The training loop: step, validate, save, and stop for the right reason."""
 
+import math
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from beamlet.errors import BeamletError
-from beamlet_training.checkpoint import BEST, LAST, Checkpoint
+from beamlet_training.checkpoint import Checkpoint
 from beamlet_training.cluster import Cluster
-from beamlet_training.dataset import Batch, Dataset
-from beamlet_training.validation import validate
-from beamlet_training.vocabulary import PAD, load_vocabulary
+from beamlet_training.folder import RunFolder
+from beamlet_training.hardware import has_bfloat16
+from beamlet_training.interruption import deferring_interrupts
+from beamlet_training.optimizer import Optimizer
+from beamlet_training.report import Report
+from beamlet_training.schedule import Schedule
+from beamlet_training.task import Loss, Task
+
+
+class DivergedError(BeamletError):
+    """The loss or the weights are no longer numbers."""
 
 
 class Trainer:
+    """Every process runs the same loop and holds the same `Progress`, so they stop together."""
+
     def __init__(
-        self,
-        start: Checkpoint,
-        data: Dataset,
-        dev: list[tuple[str, str]],
-        folder: Path,
-        cluster: Cluster,
+        self, start: Checkpoint, task: Task, folder: RunFolder, cluster: Cluster, report: Report
     ) -> None:
-        self._start, self._data, self._dev = start, data, dev
-        self._folder, self._cluster = folder, cluster
-        self._settings, self._progress = start.training, start.progress
-        self._network = start.network(start.training.dropout).to(cluster.device)
-        self._synced = cluster.wrap(self._network)
-        parameters = list(self._network.parameters())
-        self._optimizer = torch.optim.AdamW(
-            [
-                {"params": [p for p in parameters if p.ndim > 1]},
-                {"params": [p for p in parameters if p.ndim == 1], "weight_decay": 0.0},
-            ],
-            betas=(0.9, 0.98),
-            weight_decay=self._settings.weight_decay,
-            fused=True,
-        )
-        for key, tensor in start.optimizer.items():
-            name, _, moment = key.rpartition(".")
-            parameter = self._network.get_parameter(name)
-            self._optimizer.state[parameter][moment] = tensor.to(cluster.device, copy=True)
+        self._start, self._settings, self._progress = start, start.training, start.progress
+        self._task, self._folder, self._cluster, self._report = task, folder, cluster, report
+        self._synced = cluster.wrap(task.network)
+        self._optimizer = Optimizer(task.network, start.training, start.optimizer)
+        self._plan = task.plan(start.progress.epoch)
+        self._schedule = Schedule(start.training, math.ceil(len(self._plan) / cluster.size))
+        self._mixed = start.training.mixed_precision and has_bfloat16(cluster.device)
 
     def run(self) -> None:
-        settings, progress, cluster = self._settings, self._progress, self._cluster
+        progress = self._progress
+        self._report.starting(self._task.network, self._cluster, self._mixed)
         began = time.monotonic() - progress.seconds
-        plan = self._data.plan(settings.batch_tokens, settings.seed, progress.epoch)
-        steps_per_epoch = -(-len(plan) // cluster.size)
-        while (done := self._done(steps_per_epoch)) < 1:
-            rows = plan[(progress.batch * cluster.size + cluster.rank) % len(plan)]
-            loss = self._step(self._data.batch(rows, cluster.device), done)
-            progress.step += 1
-            progress.batch += 1
-            if progress.batch == steps_per_epoch:
-                progress.epoch, progress.batch = progress.epoch + 1, 0
-                plan = self._data.plan(settings.batch_tokens, settings.seed, progress.epoch)
-            progress.seconds = cluster.from_leader(time.monotonic() - began)
-            if not cluster.leads:
-                continue
-            due = int(self._done(steps_per_epoch) * settings.validations) > progress.validations
-            if due:
+        with deferring_interrupts() as interrupted, self._report.following(progress, self._folder):
+            while not self._is_finished():
+                self._advance(began)
+                if any(self._cluster.total(interrupted.is_set())):
+                    self._cluster.on_leader(self._save_last)
+                    self._report.say(f"Saved at step {progress.step:,}; go on with --resume.")
+                    raise KeyboardInterrupt
+        if self._schedule.done(progress) < 1:
+            self._report.say(f"Stopped early: no new best in {progress.since_best} validations.")
+        self._report.say(f"Best {self._task.metric} {progress.best_bleu:.2f}: {self._folder.best}")
+
+    def _is_finished(self) -> bool:
+        schedule, progress = self._schedule, self._progress
+        return schedule.done(progress) == 1 or schedule.out_of_patience(progress)
+
+    def _advance(self, began: float) -> None:
+        """One step, and the validation and checkpoint that fall due with it."""
+        progress, schedule = self._progress, self._schedule
+        before = schedule.done(progress)
+        loss = self._descend(before)
+        self._count_step(loss, began)
+        after = schedule.done(progress)
+        self._report.step(progress, after, loss.mean.item(), schedule.learning_rate(before))
+        validates = schedule.validates_between(before, after)
+        if validates or progress.step % self._settings.checkpoint_steps == 0:
+            self._report.summary(progress, after)
+            if validates:
                 self._validate()
-            if due or progress.step % settings.checkpoint_steps == 0:
-                self._snapshot(resumable=True).save(self._folder / LAST)
-                print(f"loss {loss:.3f}", progress, flush=True)
+            self._cluster.on_leader(self._save_last)
 
-    def _done(self, steps_per_epoch: int) -> float:
-        """The share of the schedule that has passed, by whichever budget ends first."""
-        epochs, minutes = self._settings.epochs, self._settings.minutes
-        by_steps = self._progress.step / (epochs * steps_per_epoch) if epochs else 0.0
-        return max(by_steps, self._progress.seconds / (60 * minutes) if minutes else 0.0)
-
-    def _step(self, batch: Batch, done: float) -> float:
-        settings = self._settings
+    def _descend(self, done: float) -> Loss:
+        progress, cluster = self._progress, self._cluster
+        rows = self._plan[(progress.batch * cluster.size + cluster.rank) % len(self._plan)]
         # Seeding each step spares a checkpoint from holding every process's generator.
-        seeds = np.random.SeedSequence([settings.seed, self._progress.step, self._cluster.rank])
+        seeds = np.random.SeedSequence([self._settings.seed, progress.step, cluster.rank])
         torch.manual_seed(int(seeds.generate_state(1)[0]))
-        for group in self._optimizer.param_groups:
-            group["lr"] = settings.learning_rate * min(
-                done / settings.warmup, (1 - done) / (1 - settings.warmup)
-            )
-        self._network.train()
-        wanted = batch.target != PAD
-        logits = self._synced(batch.source, batch.lengths, batch.previous, wanted)
-        loss = torch.nn.functional.cross_entropy(
-            logits, batch.target[wanted], label_smoothing=settings.label_smoothing
-        )
-        self._optimizer.zero_grad()
-        loss.backward()
-        norm = torch.nn.utils.clip_grad_norm_(self._network.parameters(), settings.clip_norm)
-        if not norm.isfinite():
-            raise BeamletError("the loss is not a number")
-        self._optimizer.step()
-        self._progress.target_tokens += len(logits) * self._cluster.size
-        return loss.item()
+        self._task.network.train()
+        # Weights cached in a pass without gradients would get none in the pass that follows.
+        with torch.autocast(cluster.device.type, torch.bfloat16, self._mixed, cache_enabled=False):
+            loss = self._task.loss(self._synced, rows, done)
+        if not self._optimizer.descend(loss.mean, self._schedule.learning_rate(done)):
+            raise self._diverged()
+        return loss
+
+    def _count_step(self, loss: Loss, began: float) -> None:
+        progress = self._progress
+        own_seconds = time.monotonic() - began if self._cluster.leads else 0.0
+        progress.seconds, tokens = self._cluster.total(own_seconds, loss.count)
+        progress.target_tokens += int(tokens)
+        progress.step += 1
+        progress.batch += 1
+        if progress.batch == self._schedule.steps_per_epoch:
+            progress.epoch, progress.batch = progress.epoch + 1, 0
+            self._plan = self._task.plan(progress.epoch)
 
     def _validate(self) -> None:
-        vocabulary = load_vocabulary(self._start.vocabulary)
-        result = validate(self._network, vocabulary, self._dev, self._settings.max_pieces)
-        print("dev", result.loss, result.bleu, result.translations[:3], flush=True)
-        self._progress.validations += 1
-        self._progress.since_best += 1
-        if result.bleu > self._progress.best_bleu:
-            self._progress.best_bleu, self._progress.since_best = result.bleu, 0
-            self._snapshot(resumable=False).save(self._folder / BEST)
+        progress = self._progress
+        self._task.network.eval()
+        result = self._cluster.on_leader(self._task.validate)
+        if not math.isfinite(result.loss):
+            raise self._diverged()
+        progress.validations += 1
+        progress.since_best += 1
+        if (result.score, -result.loss) > (progress.best_bleu, -(progress.best_loss or 0.0)):
+            progress.best_bleu, progress.best_loss = result.score, result.loss
+            progress.since_best = 0
+            self._cluster.on_leader(lambda: self._snapshot().save(self._folder.best))
+        self._report.validation(progress, self._task.metric, result)
 
-    def _snapshot(self, resumable: bool) -> Checkpoint:
-        parameters = dict(self._network.named_parameters())
-        moments = {
-            f"{name}.{moment}": tensor.cpu()
-            for name, parameter in parameters.items()
-            for moment, tensor in self._optimizer.state[parameter].items()
-            if resumable
-        }
-        weights = {name: parameter.detach().cpu() for name, parameter in parameters.items()}
-        return replace(self._start, weights=weights, optimizer=moments)
+    def _save_last(self) -> None:
+        replace(self._snapshot(), optimizer=self._optimizer.state()).save(self._folder.last)
+
+    def _snapshot(self) -> Checkpoint:
+        weights = {name: p.detach().cpu() for name, p in self._task.network.named_parameters()}
+        if not all(weight.isfinite().all() for weight in weights.values()):
+            raise self._diverged()
+        return replace(self._start, weights=weights, optimizer={})
+
+    def _diverged(self) -> DivergedError:
+        return DivergedError(
+            f"the loss became NaN or infinite after {self._progress.step:,} steps; "
+            f"{self._folder.last} is the last good checkpoint: "
+            "try --resume with a lower --learning-rate"
+        )

@@ -1,8 +1,8 @@
 """How good a network is on held-out pairs: its loss, and sacreBLEU through the runtime's search."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+import regex
 import sacrebleu
 import torch
 from sentencepiece import SentencePieceProcessor
@@ -13,28 +13,22 @@ from beamlet_training.seq2seq import Seq2Seq
 from beamlet_training.torch_model import TorchModel
 from beamlet_training.vocabulary import EOS, PAD
 
-_GREEDY = SearchOptions(beam_size=1, max_length_ratio=3)
 _BATCH_SENTENCES = 64
 _BATCH_TOKENS = 2000
+_UNSPACED_SCRIPTS = {
+    "zh": regex.compile(r"\p{Han}"),
+    "char": regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"),
+}
 
 
-class Validation(NamedTuple):
-    loss: float  # nats a target piece, without label smoothing
-    bleu: float
-    translations: list[str]
-
-
-def validate(
-    network: Seq2Seq,
-    vocabulary: SentencePieceProcessor,
-    pairs: Sequence[tuple[str, str]],
-    max_pieces: int,
-) -> Validation:
-    network.eval()
-    sources, references = zip(*pairs, strict=True)
-    translations = translate(network, vocabulary, sources, _GREEDY)
-    bleu = sacrebleu.corpus_bleu(translations, [references], force=True).score
-    return Validation(_loss(network, Dataset(pairs, vocabulary, max_pieces)), bleu, translations)
+def bleu(translations: Sequence[str], references: Sequence[str]) -> float:
+    """Cased sacreBLEU, split in a way that suits the script of the references."""
+    text = "".join(references)
+    tokenize = "13a"
+    for name, script in _UNSPACED_SCRIPTS.items():
+        if len(script.findall(text)) > len(text) / 4:
+            tokenize = name
+    return sacrebleu.corpus_bleu(translations, [references], force=True, tokenize=tokenize).score
 
 
 def translate(
@@ -55,7 +49,8 @@ def translate(
 
 
 @torch.inference_mode()
-def _loss(network: Seq2Seq, dataset: Dataset) -> float:
+def mean_loss(network: Seq2Seq, dataset: Dataset) -> float:
+    """Nats a target piece, without label smoothing."""
     total = 0.0
     for rows in dataset.plan(_BATCH_TOKENS, seed=0, epoch=0):
         source, lengths, previous, target = dataset.batch(rows, network.embedding.weight.device)

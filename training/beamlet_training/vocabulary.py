@@ -1,17 +1,20 @@
 """One SentencePiece vocabulary for both languages."""
 
 import io
+import re
 import string
 from collections.abc import Iterable
 
 import sentencepiece
 
-from beamlet.errors import InputError
+from beamlet.errors import InputError, OptionError
 
 PAD, UNKNOWN, BOS, EOS = range(4)
 
 PLACEHOLDERS = tuple(f"⟦{index}⟧" for index in range(8))
 """One piece each. They stand in for spans that a translation must keep, such as URLs."""
+
+_TOO_SMALL = re.compile(r"smaller than required_chars\. \d+ vs (\d+)")
 
 
 def train_vocabulary(sentences: Iterable[str], size: int) -> bytes:
@@ -36,6 +39,10 @@ def train_vocabulary(sentences: Iterable[str], size: int) -> bytes:
             minloglevel=2,
         )
     except RuntimeError as error:
+        if needed := _TOO_SMALL.search(str(error)):
+            raise OptionError(
+                f"vocabulary_size must be at least {needed[1]} to hold this corpus's characters"
+            ) from error
         raise InputError(f"cannot build a vocabulary of {size} pieces: {error}") from error
     return model.getvalue()
 

@@ -1,0 +1,58 @@
+"""Real processes: one that is killed, and two that share a run over loopback."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from torch.testing import assert_close
+
+from beamlet.errors import OptionError
+from beamlet_training.checkpoint import LAST, load_checkpoint
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and loopback")
+
+ENVIRONMENT = {**os.environ, "OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"}
+
+
+def torchrun(arguments):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    launcher = (
+        f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
+    )
+    command = [sys.executable, *launcher.split(), "-m", "beamlet", "train", *arguments]
+    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    return result.stderr
+
+
+def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(workshop):
+    flags = ("--epochs", 12, "--checkpoint-steps", 3)
+    unbroken = workshop.train(*flags, run="unbroken")
+    command = [sys.executable, "-m", "beamlet", "train", *workshop.arguments(*flags)]
+    with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if "step 12 " in line)
+        process.kill()
+
+    assert 0 < workshop.last().progress.step < unbroken.progress.step
+    assert_close(workshop.train(*flags, "--resume").weights, unbroken.weights, atol=0, rtol=0)
+
+
+def test_two_processes_share_each_epoch(workshop, finished_run):
+    shown = torchrun(workshop.arguments())
+
+    alone, shared = load_checkpoint(finished_run / LAST).progress, workshop.last().progress
+    assert shared.step // 2 == (alone.step // 2 + 1) // 2
+    assert alone.target_tokens <= shared.target_tokens <= alone.target_tokens + 2 * 100
+    assert shown.count("Best BLEU") == 1
+    with pytest.raises(OptionError, match="shared by 2 processes, not 1"):
+        workshop.train("--resume")
+
+
+def test_two_processes_stop_early_together(workshop):
+    frozen = ("--learning-rate", 1e-30, "--epochs", 1000, "--validations", 1000, "--patience", 1)
+
+    assert "Stopped early" in torchrun(workshop.arguments(*frozen))
+    assert workshop.last().progress.validations == 2

@@ -1,0 +1,48 @@
+"""A run's folder: where its files are, and when they may be replaced."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from beamlet.errors import OutputError
+from beamlet_training.checkpoint import BEST, LAST, Checkpoint
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def best(self) -> Path:
+        return self.path / BEST
+
+    @property
+    def last(self) -> Path:
+        return self.path / LAST
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    def check_unused(self) -> None:
+        if self.last.exists() or self.best.exists():
+            go_on = "--resume to continue it" if self.last.exists() else "another -o to keep it"
+            raise OutputError(
+                f"{self.path} already holds a run: use {go_on}, or --overwrite to replace it"
+            )
+
+    def begin(self, start: Checkpoint) -> None:
+        """Make `start` the folder's run. Files that training did not write are left alone."""
+        self._prepare(stale=[self.best, *self.logs.glob("events.out.tfevents.*")])
+        start.save(self.last)
+
+    def reopen(self) -> None:
+        self._prepare(stale=[])
+
+    def _prepare(self, stale: list[Path]) -> None:
+        half_written = self.path.glob(".beamlet-*.partial")  # what a killed run leaves
+        try:
+            self.logs.mkdir(parents=True, exist_ok=True)
+            for path in (*stale, *half_written):
+                path.unlink(missing_ok=True)
+        except OSError as error:
+            raise OutputError(f"cannot write in {self.path}: {error.strerror}") from error
