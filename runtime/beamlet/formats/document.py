@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-MAX_NESTING = 256
-
 
 class Unit(NamedTuple):
     """One string to translate, and the line of its file where it starts, counting from 1."""
