@@ -7,7 +7,7 @@ from typing import get_args
 import click
 
 from beamlet.bundle import Bundle, Precision, check_destination
-from beamlet.encoding import read_lines
+from beamlet.table import read_lines
 from beamlet.tokenizer import make_tokenizer
 from beamlet_export.exporter import export_bundle
 from beamlet_export.shortlist import DEFAULT_SIZE, build_shortlist

@@ -62,7 +62,7 @@ def compare(bundle: Bundle, family: Family, shortlist: Shortlist | None) -> Diff
     target, longest = model.target_ids, bundle.manifest.max_source_length - 2
     model.target_ids = replace(target, forced_first=None, end_at_limit=False)  # those score zero
     sources = [
-        [*spec.source_start, *ids[:longest], *spec.source_end]
+        (*spec.source_start, *ids[:longest], *spec.source_end)
         for ids in (tokenizer.encode_source(spec.source_prefix + text) for text in _TEXTS)
     ]
     options = replace(_SEARCH, max_length=min(_SEARCH.max_length, longest))

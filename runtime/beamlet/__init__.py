@@ -1,1 +1,52 @@
+"""Offline neural translation for CPUs. What `__all__` names keeps working in every release."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from beamlet.errors import (
+    BeamletError,
+    BundleError,
+    CancelledError,
+    DeviceError,
+    InputError,
+    OptionError,
+    OutputError,
+)
+from beamlet.results import Translation, TranslationWarning
+
+if TYPE_CHECKING:
+    from beamlet.file_translation import translate_file
+    from beamlet.folders import translate_files
+    from beamlet.text import Glossary
+    from beamlet.translator import Translator
+
+__all__ = [
+    "BeamletError",
+    "BundleError",
+    "CancelledError",
+    "DeviceError",
+    "Glossary",
+    "InputError",
+    "OptionError",
+    "OutputError",
+    "Translation",
+    "TranslationWarning",
+    "Translator",
+    "translate_file",
+    "translate_files",
+]
+
+# Imported on first use, so that training and `--help` do not wait for onnxruntime.
+_HOMES = {
+    "Glossary": "beamlet.text",
+    "Translator": "beamlet.translator",
+    "translate_file": "beamlet.file_translation",
+    "translate_files": "beamlet.folders",
+}
+
+if not TYPE_CHECKING:  # or type checkers would accept any name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'beamlet' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

@@ -1,34 +1,23 @@
 """Bytes to text. A byte-order mark wins, then the named encoding; nothing is guessed."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import webencodings
 
-from beamlet.errors import InputError, OptionError
+from beamlet.errors import InputError, OptionError, TooLongError
 
 MAX_LINE_CHARACTERS = 1_000_000
-CHUNK_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 18
 _BOM_BYTES = 3
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_text(path: Path, encoding: str, max_bytes: int) -> str:
     """A whole file, with its line ends as they are."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(data) > max_bytes:
-        raise InputError(f"{path} is larger than the limit of {max_bytes / 1e6:g} MB")
-    return "".join(decode([data], str(path), encoding))
-
-
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """A file's lines, in bounded memory."""
-    for lines in split_lines(decode(read_chunks(path), str(path), encoding), str(path)):
-        yield from lines
+    return decode_whole(read_chunks(path), str(path), encoding, max_bytes)
 
 
 def read_chunks(path: Path) -> Iterator[bytes]:
@@ -60,6 +49,15 @@ def decode(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
         ) from error
 
 
+def decode_whole(chunks: Iterable[bytes], name: str, encoding: str, max_bytes: int) -> str:
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        if len(data) > max_bytes:
+            raise InputError(f"{name} is larger than the limit of {max_bytes / 1e6:g} MB")
+    return "".join(decode([bytes(data)], name, encoding))
+
+
 def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
     """The lines that each piece of text completes. Only LF or CRLF ends one."""
     unfinished, count = "", 0
@@ -77,6 +75,23 @@ def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
             yield [line.removesuffix("\r") for line in lines]
     if unfinished:
         yield [unfinished.removesuffix("\r")]
+
+
+def check_texts(texts: Iterable[str]) -> list[str]:
+    """Strings from a program, held to what a file could have given."""
+    if isinstance(texts, str):
+        raise InputError("expected several texts, not one string: put it in a list")
+    checked = list(texts)
+    for index, text in enumerate(checked):
+        if not isinstance(text, str):
+            raise InputError(f"a text must be a string, not {type(text).__name__}")
+        if len(text) > MAX_LINE_CHARACTERS:
+            raise TooLongError(
+                f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters", index
+            )
+        if _SURROGATE.search(text):
+            raise InputError("a text holds half of a surrogate pair, which is not a character")
+    return checked
 
 
 def _look_up(encoding: str) -> webencodings.Encoding:

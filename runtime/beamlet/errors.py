@@ -13,6 +13,14 @@ class InputError(BeamletError):
     """A text or file is unreadable, malformed or past a limit."""
 
 
+class TooLongError(InputError):
+    """A text is past a limit. `index` is its place among the texts of the call."""
+
+    def __init__(self, message: str, index: int = 0) -> None:
+        super().__init__(message)
+        self.index = index
+
+
 class OutputError(BeamletError):
     """A result cannot be written."""
 

@@ -1,7 +1,6 @@
 """What a search is asked to do: settings for a batch, and a request for each sentence."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -18,9 +17,9 @@ _LENGTH_ALLOWANCE = 10  # a very short source may need many times its own length
 
 @dataclass(frozen=True)
 class Request:
-    source: Sequence[int]
-    prefix: Sequence[int] = ()  # the output starts with these ids
-    terms: Sequence[Sequence[Sequence[int]]] = ()  # the output holds one spelling of each term
+    source: tuple[int, ...]
+    prefix: tuple[int, ...] = ()  # the output starts with these ids
+    terms: tuple[tuple[tuple[int, ...], ...], ...] = ()  # it holds one spelling of each term
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,3 @@
+from beamlet.cli import main
+
+main(prog_name="beamlet")

@@ -1,0 +1,126 @@
+"""Sort requests by length, search them in batches on worker threads, and restore their order."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from beamlet.errors import CancelledError
+from beamlet.model import Model
+from beamlet.search import Hypothesis, Request, SearchOptions, Step, search
+
+_ROWS = 128  # hypotheses in a default batch: enough to keep the int8 products near their peak
+_TYPICAL_LENGTH = 32  # longer sentences go in smaller batches, which bounds memory
+_MAX_SHARED_THREADS = 4  # one sentence's products are too small to spread further
+
+
+@dataclass(frozen=True)
+class Control:
+    """A caller's hold on work in progress."""
+
+    is_cancelled: Callable[[], bool] = lambda: False
+    progress: Callable[[float], None] | None = None  # gets the share that is done
+
+
+def plan_batches(
+    requests: Sequence[Request], batch_size: int, workers: int
+) -> Iterator[Sequence[Request]]:
+    """Longest first, so that the workers end on small batches and at about the same time."""
+    ordered = sorted(requests, key=lambda request: -len(request.source))
+    most = min(batch_size, -(-len(ordered) // workers))
+    start = 0
+    while start < len(ordered):
+        fitting = batch_size * _TYPICAL_LENGTH // len(ordered[start].source)
+        end = start + max(1, min(most, fitting))
+        yield ordered[start:end]
+        start = end
+
+
+class Workers:
+    """Runs batches on at most `threads` cores, for any number of callers.
+
+    A worker for each core beats sharing every product between cores. Only a lone sentence, with
+    nothing else waiting, is spread over several.
+    """
+
+    def __init__(self, open_model: Callable[[int], Model], threads: int) -> None:
+        self._open_model = open_model
+        self._threads = threads
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix="beamlet-worker")
+        self._models: dict[int, Model] = {}  # by thread count, each opened when first needed
+        self._opening = threading.Lock()
+        self._changed = threading.Condition()
+        self._free_cores = threads
+        self._callers = 0
+        self._closed = False
+
+    def search(
+        self,
+        requests: Sequence[Request],
+        options: SearchOptions,
+        batch_size: int | None,
+        control: Control,
+    ) -> list[list[Hypothesis]]:
+        distinct = list(dict.fromkeys(requests))
+        default_size = 1 if options.exhaustive else max(1, _ROWS // options.beam_size)
+        batches = plan_batches(distinct, batch_size or default_size, self._threads)
+        found: dict[Request, list[Hypothesis]] = {}
+        abandoned = threading.Event()
+
+        def check(step: Step | None = None) -> None:
+            if self._closed or abandoned.is_set() or control.is_cancelled():
+                raise CancelledError("the translation was cancelled")
+
+        def run(batch: Sequence[Request]) -> dict[Request, list[Hypothesis]]:
+            with self._cores(may_spread=len(distinct) == 1) as threads:
+                check()
+                ranked = search(self.model(threads), batch, options, check)
+            return dict(zip(batch, ranked, strict=True))
+
+        with self._calling(abandoned):
+            with self._changed:  # close() must not shut the pool between the check and the submits
+                check()
+                futures = [self._pool.submit(run, batch) for batch in batches]
+            for future in as_completed(futures):
+                found |= future.result()
+                if control.progress:
+                    control.progress(len(found) / len(distinct))
+        return [found[request] for request in requests]
+
+    def model(self, threads: int = 1) -> Model:
+        with self._opening:
+            if threads not in self._models:
+                self._models[threads] = self._open_model(threads)
+            return self._models[threads]
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+        self._pool.shutdown()
+        self._models.clear()
+
+    @contextmanager
+    def _calling(self, abandoned: threading.Event) -> Iterator[None]:
+        with self._changed:
+            self._callers += 1
+        try:
+            yield
+        finally:
+            abandoned.set()  # after an error or Ctrl-C, the caller's other batches stop too
+            with self._changed:
+                self._callers -= 1
+
+    @contextmanager
+    def _cores(self, may_spread: bool) -> Iterator[int]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._free_cores > 0)
+            is_alone = may_spread and self._callers == 1 and self._free_cores == self._threads
+            taken = min(self._threads, _MAX_SHARED_THREADS) if is_alone else 1
+            self._free_cores -= taken
+        try:
+            yield taken
+        finally:
+            with self._changed:
+                self._free_cores += taken
+                self._changed.notify_all()

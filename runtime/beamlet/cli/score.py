@@ -1,0 +1,50 @@
+"""`beamlet score`."""
+
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from beamlet.cli import common
+from beamlet.corpus import read_pairs
+from beamlet.errors import InputError, TooLongError
+from beamlet.jsonl import as_json_line
+from beamlet.translator import WINDOW, Translator
+
+
+@click.command()
+@click.argument("corpus", type=common.PATH)
+@click.argument("translations", type=common.PATH, required=False)
+@click.option("-o", "--output", type=common.PATH)
+@common.model_flag
+@common.to_flag
+@common.length_penalty_flag
+@common.encoding_flag
+@common.device_flags
+def score(
+    corpus: Path,
+    translations: Path | None,
+    output: Path | None,
+    model: Path | None,
+    to: str | None,
+    length_penalty: float | None,
+    encoding: str,
+    threads: int | None,
+    device: str,
+) -> None:
+    """Write a line of JSON for each pair, with its score and each piece's log-probability.
+
+    The pairs are the rows of CORPUS (TSV or CSV), or its lines beside those of TRANSLATIONS.
+    """
+    pairs, done = read_pairs(corpus, translations, encoding=encoding), 0
+    with (
+        Translator(model, threads=threads, device=device) as translator,
+        common.open_output(output) as sink,
+    ):
+        while window := list(islice(pairs, WINDOW)):
+            try:
+                results = translator.score(window, length_penalty=length_penalty, to=to)
+            except TooLongError as error:
+                raise InputError(f"{corpus}, pair {done + error.index + 1}: {error}") from error
+            sink.write("".join(as_json_line(result) + "\n" for result in results).encode())
+            done += len(window)

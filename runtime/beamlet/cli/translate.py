@@ -1,0 +1,139 @@
+"""`beamlet translate`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from beamlet import formats
+from beamlet.cli import common
+from beamlet.errors import OptionError
+from beamlet.file_translation import TEXT, FileJob, FileReport
+from beamlet.folders import run_many
+from beamlet.options import given_options
+from beamlet.results import WarningKind
+from beamlet.search import StopRule
+from beamlet.text import Glossary
+from beamlet.translator import Progress, Translator
+
+_FAILED, _FLAGGED = 1, 3
+_LINES_SHOWN = 10
+_SUMMARIES: dict[WarningKind, str] = {
+    "digits": "numbers differ from the source",
+    "length-limit": "the length limit was reached",
+    "short": "the output is suspiciously short",
+    "loop": "a loop was stopped",
+    "term": "a glossary term is missing",
+    "fallback": "a protected span was placed by rule",
+}
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, type=common.PATH)
+@click.option("-o", "--output", type=common.PATH, help="A file, or a folder for several inputs.")
+@common.model_flag
+@common.to_flag
+@click.option("--format", type=click.Choice([TEXT, *formats.FORMATS], case_sensitive=False))
+@common.encoding_flag
+@click.option("--glossary", type=common.PATH, help="TSV or CSV of source and target terms.")
+@click.option("--raw", is_flag=True, help="Give each line to the model as it is, unprotected.")
+@click.option("--strict", is_flag=True, help=f"Exit with status {_FLAGGED} after any warning.")
+@click.option("--jsonl", is_flag=True, help="Write scores, alternatives and warnings as JSON.")
+@click.option(
+    "--skip-finished", is_flag=True, help="Leave outputs that are newer than their input."
+)
+@common.beam_size_flag
+@common.length_penalty_flag
+@click.option("--n-best", type=int, help="How many translations of each line; needs --jsonl.")
+@click.option("--min-length", type=int, help="In pieces, for each sentence.")
+@click.option("--max-length", type=int, help="In pieces, for each sentence.")
+@click.option("--no-repeat-ngram", type=int, help="Never write this many pieces twice.")
+@click.option("--suppress", multiple=True, help="A piece never to write. May be repeated.")
+@click.option("--prefix", help="Start every translation with this text.")
+@click.option("--stop", type=click.Choice(get_args(StopRule)), help="When a sentence is done.")
+@click.option("--exhaustive", is_flag=True, help="Score every sequence up to --max-length.")
+@click.option("--batch-size", type=int, help="The most sentences in a batch.")
+@common.device_flags
+def translate(
+    inputs: tuple[Path, ...],
+    output: Path | None,
+    model: Path | None,
+    format: str | None,
+    encoding: str,
+    glossary: Path | None,
+    strict: bool,
+    jsonl: bool,
+    skip_finished: bool,
+    threads: int | None,
+    device: str,
+    **options: Any,
+) -> None:
+    """Translate INPUTS: files or folders, or else the standard input, line by line.
+
+    Search settings that are not given come from the bundle.
+    """
+    if (options["n_best"] or 1) > 1 and not jsonl:
+        raise OptionError("--n-best needs --jsonl, since plain output has one line for each line")
+    if glossary:
+        options["glossary"] = Glossary.from_file(glossary, encoding)
+    with Translator(model, threads=threads, device=device) as translator:
+        job = FileJob(translator, given_options(options), format, encoding, jsonl)
+        failed = flagged = False
+        for report in _run(job, inputs or (common.STANDARD,), output, skip_finished):
+            _summarise(report)
+            failed, flagged = failed or bool(report.error), flagged or bool(report.warnings)
+    sys.exit(_FAILED if failed else _FLAGGED if strict and flagged else 0)
+
+
+def _run(
+    job: FileJob, inputs: tuple[Path, ...], output: Path | None, skip_finished: bool
+) -> Iterator[FileReport]:
+    source = common.STDIN if inputs == (common.STANDARD,) else inputs[0]
+    into_folder = output is not None and output.is_dir() and source != common.STDIN
+    with _progress_bar(is_wanted=output is not None or not sys.stdout.isatty()) as progress:
+        job = replace(job, progress=progress)
+        if len(inputs) > 1 or source.is_dir() or into_folder:
+            if output is None:
+                raise OptionError("several files need an output folder: add -o FOLDER")
+            yield from run_many(job, inputs, output, skip_finished)
+            return
+        if skip_finished:
+            raise OptionError("--skip-finished needs an output folder")
+        report = FileReport(source, output)
+        with common.open_output(output) as sink:
+            job.run(common.input_chunks(source), sink, report)
+    yield report
+
+
+@contextmanager
+def _progress_bar(is_wanted: bool) -> Iterator[Progress | None]:
+    if not (is_wanted and sys.stderr.isatty()):
+        yield None
+        return
+    from tqdm import tqdm
+
+    style = "{percentage:3.0f}% |{bar}| {elapsed} < {remaining}"
+    with tqdm(total=1.0, bar_format=style, leave=False, delay=0.5, miniters=0) as bar:
+
+        def show(share: float) -> None:
+            if share < bar.n:  # the next file
+                bar.reset()
+            bar.update(share - bar.n)
+            if share == 1:
+                bar.clear()
+
+        yield show
+
+
+def _summarise(report: FileReport) -> None:
+    if report.error:
+        click.echo(f"Error: {report.error}", err=True)
+    for kind, lines in report.warnings.items():
+        shown = ", ".join(map(str, lines[:_LINES_SHOWN]))
+        more = f" and {len(lines) - _LINES_SHOWN} more" if len(lines) > _LINES_SHOWN else ""
+        place = f"line{'s' * (len(lines) > 1)} {shown}{more}"
+        click.echo(f"Warning: {report.source}, {place}: {_SUMMARIES[kind]}", err=True)

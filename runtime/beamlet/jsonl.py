@@ -1,0 +1,26 @@
+"""Results as lines of JSON."""
+
+import json
+from typing import Any
+
+from beamlet.results import Translation
+
+
+def as_json(result: Translation) -> dict[str, Any]:
+    return {
+        "text": result.text,
+        "score": result.score,
+        "tokens": result.tokens,
+        "warnings": [warning._asdict() for warning in result.warnings],
+        "alternatives": [as_json(alternative) for alternative in result.alternatives],
+    }
+
+
+def as_json_line(result: Translation) -> str:
+    return json_line(as_json(result))
+
+
+def json_line(value: object) -> str:
+    """Readable, but with nothing in it that any reader takes for the end of a line."""
+    line = json.dumps(value, ensure_ascii=False)
+    return line.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)})

@@ -1,0 +1,25 @@
+"""What a translation gives back."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+WarningKind = Literal["digits", "length-limit", "short", "loop", "term", "fallback"]
+
+
+class TranslationWarning(NamedTuple):
+    """Something that could not be guaranteed, and that a person should look at."""
+
+    kind: WarningKind
+    message: str
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    score: float = 0.0  # sum of log-probabilities / len(tokens) ** length_penalty
+    tokens: tuple[tuple[str, float], ...] = ()  # the model's pieces, each with its log-probability
+    warnings: tuple[TranslationWarning, ...] = ()
+    alternatives: tuple["Translation", ...] = ()  # the next n_best - 1
+
+    def __str__(self) -> str:
+        return self.text

@@ -1,0 +1,81 @@
+"""A user's terms, and where they occur."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from beamlet.errors import InputError
+from beamlet.text.scripts import WORD, is_spaced
+
+
+class Term(NamedTuple):
+    start: int
+    end: int
+    target: str
+
+
+class Glossary:
+    """Source terms and the translations that they must get. A term may map to itself.
+
+    A term in lower case matches in any case. One with a capital matches only as it is written,
+    or in capitals throughout, so that "US" leaves "us" alone.
+    """
+
+    def __init__(self, terms: Mapping[str, str]) -> None:
+        # first word -> (where that word starts in the term, the term, its target), longest first
+        self._by_first_word: dict[str, list[tuple[int, str, str]]] = {}
+        for pair in sorted(terms.items(), key=lambda pair: (-len(pair[0]), pair[0].islower())):
+            source, target = (" ".join(side.split()) for side in pair)
+            word = WORD.search(source)
+            if not word or not target:
+                raise InputError(f"the glossary entry {pair[0]!r} -> {pair[1]!r} lacks a word")
+            entry = (word.start(), source, target)
+            self._by_first_word.setdefault(word[0].lower(), []).append(entry)
+
+    @classmethod
+    def from_file(cls, path: str | os.PathLike[str], encoding: str = "utf-8") -> "Glossary":
+        """Read source and target columns from TSV or CSV."""
+        from beamlet.corpus import read_pairs
+
+        terms: dict[str, str] = {}
+        for source, target in read_pairs(Path(path), encoding=encoding):
+            if not source or not target:
+                raise InputError(
+                    f"{path}: the term {source or target!r} has an empty cell beside it"
+                )
+            if terms.setdefault(source, target) != target:
+                raise InputError(f"{path}: {source!r} is both {terms[source]!r} and {target!r}")
+        return cls(terms)
+
+    def find(self, text: str, start: int, end: int) -> Iterator[Term]:
+        """The terms that stand as whole words between `start` and `end`, without overlaps."""
+        for word in WORD.finditer(text, start, end):
+            for lead, source, target in self._by_first_word.get(word[0].lower(), ()):
+                first = word.start() - lead
+                last = first + len(source)
+                found = text[first:last]
+                matches = source in (found, found.lower()) or found == source.upper()
+                if matches and start <= first and last <= end and _ends_word(text, last):
+                    yield Term(first, last, target)
+                    start = last
+                    break
+
+
+def spellings(target: str) -> tuple[str, ...]:
+    """The term as given, and as it would open a sentence."""
+    return (target, target[0].upper() + target[1:]) if target.islower() else (target,)
+
+
+def contains(translation: str, target: str) -> bool:
+    for spelling in spellings(target):
+        start = translation.find(spelling)
+        while start >= 0:
+            if _ends_word(translation, start) and _ends_word(translation, start + len(spelling)):
+                return True
+            start = translation.find(spelling, start + 1)
+    return False
+
+
+def _ends_word(text: str, place: int) -> bool:
+    return not (place and is_spaced(text[place - 1]) and is_spaced(text[place : place + 1]))

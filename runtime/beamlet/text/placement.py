@@ -1,0 +1,115 @@
+"""Where a sentence's spans go: checking the model's choice, and a fallback that cannot fail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+import regex
+
+from beamlet.text.scripts import UNSPACED, is_spaced
+from beamlet.text.spans import Span, spliced
+
+_WORD_EDGE = regex.compile(rf"^|(?<=\s)(?=\S)|(?<={UNSPACED})|(?=[\s\p{{P}}]*+$)")
+
+
+class Layout(NamedTuple):
+    """Stretches of ordinary text, and which group stands between each two of them."""
+
+    stretches: list[str]
+    order: list[int]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Spans with no words between them. They share a stand-in, and move as one."""
+
+    spans: list[Span]
+    text: str
+    before: str  # the character on each side, in the source
+    after: str
+
+    @property
+    def joins_left(self) -> bool:
+        return self.spans[0].kind in ("closing", "symbol") and bool(self.before.strip())
+
+    @property
+    def joins_right(self) -> bool:
+        return self.spans[-1].kind in ("opening", "symbol") and bool(self.after.strip())
+
+    @property
+    def stands_apart_left(self) -> bool:
+        return not is_spaced(self.before)
+
+    @property
+    def stands_apart_right(self) -> bool:
+        return not is_spaced(self.after)
+
+
+def group_spans(
+    text: str, start: int, end: int, spans: list[Span]
+) -> tuple[list[str], list[Group]]:
+    """A sentence's groups, and the stretches around them."""
+    runs: list[list[Span]] = []
+    for span in spans:
+        if runs and not text[runs[-1][-1].end : span.start].strip():
+            runs[-1].append(span)
+        else:
+            runs.append([span])
+    stretches, groups, place = [], [], start
+    for run in runs:
+        first, last = run[0].start, run[-1].end
+        stretches.append(text[place:first])
+        before, after = text[max(start, first - 1) : first], text[last : min(end, last + 1)]
+        groups.append(Group(run, spliced(text, first, last, run), before, after))
+        place = last
+    return [*stretches, text[place:end]], groups
+
+
+def keeps_structure(order: Sequence[int], groups: Sequence[Group]) -> bool:
+    """Whether every group is there once, with tags and positional spans arranged as before."""
+    if sorted(order) != list(range(len(groups))):
+        return False
+    return _structure([groups[index] for index in order]) == _structure(groups)
+
+
+def _structure(groups: Sequence[Group]) -> tuple[list[Span], dict[Span, tuple[int, ...]]]:
+    """The spans whose order matters, and the tags that are open around each tag."""
+    spans = [span for group in groups for span in group.spans]
+    starts = {span.start for span in spans}
+    ordered, enclosing = [], {}
+    open_tags: list[int] = []
+    for span in spans:
+        is_tag, is_paired = span.kind in ("opening", "closing"), span.partner in starts
+        if is_tag:
+            enclosing[span] = tuple(open_tags[-1:])
+        if is_paired and span.kind == "opening":
+            open_tags.append(span.start)
+        elif is_paired:
+            del open_tags[-1:]
+        elif is_tag or span.kind in ("positional", "symbol"):
+            ordered.append(span)
+    return ordered, enclosing
+
+
+def place_all(written: Layout, source: Layout, groups: Sequence[Group]) -> Layout:
+    """Keep the model's first use of each group, and put the rest as far along as in the source."""
+    text = written.stretches[0]
+    places: dict[int, int] = {}
+    for index, stretch in zip(written.order, written.stretches[1:], strict=True):
+        if index < len(groups) and index not in places:
+            places[index] = len(text)
+        elif text.endswith(" "):
+            stretch = stretch.lstrip()
+        text += stretch
+
+    edges = [match.start() for match in _WORD_EDGE.finditer(text)]
+    *offsets, total = accumulate(map(len, source.stretches))
+    for index, offset in enumerate(offsets):
+        wanted = len(text) * offset / total
+        places.setdefault(index, min(edges, key=lambda edge: abs(edge - wanted)))  # noqa: B023
+
+    order = sorted(places, key=lambda index: (places[index], index))
+    cuts = [0, *(places[index] for index in order), len(text)]
+    stretches = [text[first:last] for first, last in zip(cuts, cuts[1:], strict=False)]
+    return Layout(stretches, order if keeps_structure(order, groups) else sorted(order))

@@ -1,0 +1,83 @@
+"""From a text to the sentences that the model must translate."""
+
+from collections.abc import Iterator
+
+from beamlet.bundle import Manifest
+from beamlet.text.glossary import Glossary, Term
+from beamlet.text.masking import MaskedSentence
+from beamlet.text.review import Task
+from beamlet.text.sentences import Range, Splitter
+from beamlet.text.spans import Span, between, find_notations, find_unreadable, spliced
+from beamlet.text.syntax import NOTATION
+from beamlet.tokenizer import Tokenizer
+
+_MAX_PIECE_CHARACTERS = 16  # SentencePiece's own bound: longer text need not be counted to be cut
+
+
+class Plan:
+    """A text's tasks, in order, and what stands between them."""
+
+    def __init__(
+        self, text: str, manifest: Manifest, tokenizer: Tokenizer, glossary: Glossary | None
+    ) -> None:
+        self.text = text
+        self._manifest, self._tokenizer, self._glossary = manifest, tokenizer, glossary
+        self._splitter = Splitter(text, self._find_spans())
+        self.tasks = [
+            task
+            for sentence in self._splitter.sentences(manifest.source_language or "en")
+            for task in self._tasks(sentence)
+        ]
+
+    def gaps(self) -> list[str]:
+        """What comes before, between and after the tasks."""
+        starts = [0, *(task.end for task in self.tasks)]
+        ends = [*(task.start for task in self.tasks), len(self.text)]
+        return list(map(self.untranslated, starts, ends))
+
+    def untranslated(self, start: int, end: int) -> str:
+        return spliced(self.text, start, end, self._splitter.spans_in(start, end))
+
+    def _find_spans(self) -> list[Span]:
+        text, tokenizer = self.text, self._tokenizer
+        spans = find_notations(text)
+        spans += [
+            Span(term.start, term.end, "term", term.target)
+            for term in self._terms(spans, 0, len(text))
+            if NOTATION.search(term.target)
+            or not tokenizer.reads(text[term.start : term.end])
+            or not tokenizer.writes(term.target)
+        ]
+        spans.sort(key=lambda span: span.start)
+        spans += [
+            span
+            for start, end in between(spans, 0, len(text))
+            for span in find_unreadable(text, start, end, tokenizer.reads)
+        ]
+        return sorted(spans, key=lambda span: span.start)
+
+    def _terms(self, spans: list[Span], start: int, end: int) -> Iterator[Term]:
+        for stretch in between(spans, start, end) if self._glossary else ():
+            assert self._glossary
+            yield from self._glossary.find(self.text, *stretch)
+
+    def _tasks(self, sentence: Range) -> Iterator[Task]:
+        limit = self._manifest.sentence_length
+        parts = [sentence]
+        if not self._fits(sentence, limit):
+            # Text this long is rarely one real sentence, and models skip words in such text.
+            parts = list(self._splitter.cut(sentence, lambda part: self._fits(part, limit // 2)))
+        for part in parts:
+            terms = self._terms(self._splitter.spans_in(*part), *part)
+            yield Task(*part, self._mask(part), list(dict.fromkeys(term.target for term in terms)))
+
+    def _fits(self, part: Range, limit: int) -> bool:
+        spans = self._splitter.spans_in(*part)
+        if sum(end - start for start, end in between(spans, *part)) > limit * _MAX_PIECE_CHARACTERS:
+            return False
+        masked = self._mask(part)
+        return masked.has_room and len(self._tokenizer.encode_source(masked.for_model())) <= limit
+
+    def _mask(self, part: Range) -> MaskedSentence:
+        spans = self._splitter.spans_in(*part)
+        return MaskedSentence(self.text, *part, spans, self._manifest.tokenizer.placeholders)

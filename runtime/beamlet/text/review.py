@@ -1,0 +1,69 @@
+"""Turning a model's output for one sentence into text that is safe to hand back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from beamlet.engine import Output, Sentence
+from beamlet.results import TranslationWarning
+from beamlet.text import checks, glossary
+from beamlet.text.masking import MaskedSentence, Restored
+from beamlet.text.scripts import LETTER
+
+LENGTH_LIMIT = TranslationWarning("length-limit", "the output reached its length limit")
+LOOP = TranslationWarning("loop", "the model repeated itself, and was stopped")
+FALLBACK = TranslationWarning("fallback", "a protected span was placed by rule, not by the model")
+_SHORT = TranslationWarning("short", "the output is much shorter than its source")
+_EMPTY = TranslationWarning("short", "the model wrote nothing, so the source was kept")
+
+
+class Draft(NamedTuple):
+    text: str
+    output: Output
+    warnings: list[TranslationWarning]
+    lacks: int  # spans and terms that the model left out
+
+    @property
+    def loops(self) -> bool:
+        return LOOP in self.warnings
+
+    @property
+    def faults(self) -> int:
+        """What a better hypothesis could avoid. Changed digits may well be right: 10 pm, 22 h."""
+        return self.lacks + sum(warning.kind != "digits" for warning in self.warnings)
+
+
+@dataclass
+class Task:
+    """One sentence of one text."""
+
+    start: int
+    end: int
+    masked: MaskedSentence
+    terms: list[str]
+    prefix: str = ""
+
+    def sentence(self, constrained: bool) -> Sentence:
+        """A first try leaves the model free, since it mostly does the right thing unasked."""
+        terms = [*map(glossary.spellings, self.terms), *((mark,) for mark in self.masked.stand_ins)]
+        prefix = self.masked.mask(self.prefix)
+        return Sentence(self.masked.for_model(), prefix, tuple(terms) if constrained else ())
+
+    def review(self, output: Output) -> Draft:
+        unlooped = checks.without_loops(self.masked.for_model(), output.text)
+        restored = self.masked.restore(unlooped)
+        unmet = [term for term in self.terms if not glossary.contains(restored.words, term)]
+        warnings = [TranslationWarning("term", f"the term {term!r} is missing") for term in unmet]
+        warnings += [LOOP] * (unlooped != output.text) + [LENGTH_LIMIT] * output.hit_limit
+        lacks = restored.missing + len(unmet)
+        if not LETTER.search(restored.words) and not any(map(str.isdigit, restored.words)):
+            return Draft(self.masked.untranslated, output, [*warnings, _EMPTY], lacks)
+        return Draft(restored.text, output, [*warnings, *self._doubts(restored)], lacks)
+
+    def _doubts(self, restored: Restored) -> Iterator[TranslationWarning]:
+        if restored.used_fallback:
+            yield FALLBACK
+        if checks.is_short(self.masked.words, restored.words):
+            yield _SHORT
+        if changed := checks.changed_numbers(self.masked.words, restored.words):
+            yield TranslationWarning("digits", f"numbers differ: {', '.join(changed)}")

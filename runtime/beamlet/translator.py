@@ -1,0 +1,185 @@
+"""The public API."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import islice
+from threading import Event
+from typing import Any, Self, Unpack
+
+from beamlet.batching import Control, Workers
+from beamlet.encoding import check_texts
+from beamlet.engine import Engine
+from beamlet.errors import CancelledError, DeviceError, OptionError, TooLongError
+from beamlet.inference import OnnxModel, choose_device
+from beamlet.loading import open_bundle, require_translator, thread_count
+from beamlet.options import Options, given_options, language_tag, search_options
+from beamlet.results import Translation
+from beamlet.text import as_translation, translate_texts, translate_whole
+from beamlet.tokenizer import load_tokenizer
+
+WINDOW = 2048  # texts that a stream sorts by length at a time
+_FIRST_WINDOW = 16
+
+Progress = Callable[[float], None]
+
+
+class Translator:
+    """A bundle, ready to translate. Any number of threads may use one at once.
+
+    `path` is a bundle's folder or file; the default is the bundled English to French model.
+    `threads` bounds the cores in use, and `device` is "cpu", "cuda" or "auto".
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        threads: int | None = None,
+        device: str = "cpu",
+    ) -> None:
+        self._bundle = open_bundle(path)
+        require_translator(self._bundle)
+        self._settings = (path and self._bundle.path.absolute(), threads, device)
+        self._tokenizer = load_tokenizer(self._bundle)
+        self._threads = thread_count(threads)
+        self._workers = self._start_workers(device)
+        self._background = ThreadPoolExecutor(self._threads, thread_name_prefix="beamlet-call")
+
+    @property
+    def source_language(self) -> str | None:
+        return self._bundle.manifest.source_language
+
+    @property
+    def target_language(self) -> str | None:
+        return self._bundle.manifest.target_language
+
+    def translate(self, text: str, **options: Unpack[Options]) -> Translation:
+        return self.translate_batch([text], **options)[0]
+
+    def translate_batch(
+        self,
+        texts: Iterable[str],
+        *,
+        progress: Progress | None = None,
+        cancel: Event | None = None,
+        **options: Unpack[Options],
+    ) -> list[Translation]:
+        """One result for each text, in order.
+
+        `progress` is called on this thread with the share that is done. Once `cancel` is set,
+        the work stops within a decoder step and CancelledError is raised.
+        """
+        control = Control(cancel.is_set if cancel else Control.is_cancelled, progress)
+        return self._prepare(given_options(options), control)(texts)
+
+    def translate_iter(
+        self, texts: Iterable[str], *, cancel: Event | None = None, **options: Unpack[Options]
+    ) -> Iterator[Translation]:
+        """Results in order, in bounded memory. It reads ahead by a window that starts small."""
+        if isinstance(texts, str):
+            check_texts(texts)
+        control = Control(cancel.is_set if cancel else Control.is_cancelled)
+        return _stream(self._prepare(given_options(options), control), iter(texts))
+
+    def submit(self, text: str, **options: Unpack[Options]) -> Future[Translation]:
+        """Translate in the background. The future's `cancel()` works until it has its result."""
+        future: Future[Translation] = Future()
+        translate = self._prepare(given_options(options), Control(future.cancelled))
+        try:
+            self._background.submit(_fulfil, future, lambda: translate([text])[0])
+        except RuntimeError:
+            raise CancelledError("the translator is closed") from None
+        return future
+
+    def score(
+        self,
+        pairs: Iterable[tuple[str, str]],
+        *,
+        length_penalty: float | None = None,
+        to: str | None = None,
+    ) -> list[Translation]:
+        """How likely the model finds each (source, translation), both taken as they are."""
+        pairs = list(pairs)
+        check_texts([text for pair in pairs for text in pair])
+        engine = self._engine(
+            given_options({"length_penalty": length_penalty, "to": to}), Control()
+        )
+        return [
+            as_translation(found, engine.options.length_penalty) for found in engine.score(pairs)
+        ]
+
+    def close(self) -> None:
+        """Cancel what is running, and free the model's memory and threads."""
+        self._workers.close()
+        self._background.shutdown(wait=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
+        """Pickles as its settings: the other side opens the same path."""
+        path, threads, device = self._settings
+        return partial(type(self), path, threads=threads, device=device), ()
+
+    def _start_workers(self, wanted: str) -> Workers:
+        if choose_device(wanted, self._bundle) == "cuda":
+            workers = Workers(partial(OnnxModel, self._bundle, "cuda"), threads=1)
+            try:
+                workers.model()  # only opening it shows whether the GPU really works
+                return workers
+            except DeviceError:
+                if wanted == "cuda":
+                    raise
+        return Workers(partial(OnnxModel, self._bundle, "cpu"), self._threads)
+
+    def _engine(self, given: dict[str, Any], control: Control) -> Engine:
+        manifest = self._bundle.manifest
+        return Engine(
+            manifest,
+            self._tokenizer,
+            self._workers,
+            search_options(given, manifest.search, self._tokenizer),
+            language_tag(given.get("to"), manifest),
+            given.get("batch_size"),
+            control,
+        )
+
+    def _prepare(
+        self, given: dict[str, Any], control: Control
+    ) -> Callable[[Iterable[str]], list[Translation]]:
+        """Check the options now, for work that may run later."""
+        engine, prefix = self._engine(given, control), given.get("prefix", "")
+        check_texts([prefix])
+        if not given.get("raw") and engine.manifest.task == "translation":
+            glossary = given.get("glossary")
+            return lambda texts: translate_texts(engine, check_texts(texts), prefix, glossary)
+        if "glossary" in given:
+            raise OptionError("a glossary works neither with raw nor with a summarisation model")
+        return lambda texts: translate_whole(engine, check_texts(texts), prefix)
+
+
+def _stream(
+    translate: Callable[[Sequence[str]], list[Translation]], texts: Iterator[str]
+) -> Iterator[Translation]:
+    size, done = _FIRST_WINDOW, 0
+    while window := list(islice(texts, size)):
+        try:
+            yield from translate(window)
+        except TooLongError as error:
+            raise TooLongError(str(error), done + error.index) from None
+        size, done = min(2 * size, WINDOW), done + len(window)
+
+
+def _fulfil(future: Future[Translation], work: Callable[[], Translation]) -> None:
+    # The future stays "pending" meanwhile, because a "running" one refuses to be cancelled.
+    try:
+        settle = partial(future.set_result, work())
+    except Exception as error:
+        settle = partial(future.set_exception, error)
+    if future.set_running_or_notify_cancel():
+        settle()
