@@ -1,9 +1,9 @@
 """Sentence pairs, streamed from a TSV or CSV table or from two aligned files."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, dropwhile, islice, zip_longest
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 from beamlet.errors import InputError
@@ -38,14 +38,15 @@ def read_pairs(
 
 def read_table(path: Path, encoding: str = "utf-8") -> Table:
     """A table of pairs, with its header and any title above that taken off."""
-    rows = _check_widths(read_rows(path, encoding), path)
+    rows = read_rows(path, encoding)
     preview = list(islice(rows, _PREVIEW_ROWS))
     for index, row in enumerate(preview[: _MAX_TITLE_ROWS + 1]):
         if columns := named_columns(row.cells):
-            return Table(columns, row, chain(preview[index + 1 :], rows))
-        if row.filled > 1:
-            break
-    return Table(_text_columns(preview), None, chain(preview, rows))
+            below = chain(preview[index + 1 :], rows)
+            return Table(columns, row, _check_widths(below, len(row.cells), path))
+    widths = [len(row.cells) for row in preview if row.filled > 1]
+    checked = _check_widths(chain(preview, rows), mode(widths or [2]), path)
+    return Table(_text_columns(preview), None, checked)
 
 
 def _text_columns(rows: list[Row]) -> tuple[int, int]:
@@ -60,12 +61,9 @@ def _text_columns(rows: list[Row]) -> tuple[int, int]:
     return (with_text[0], with_text[1]) if len(with_text) > 1 else (0, 1)
 
 
-def _check_widths(rows: Iterator[Row], path: Path) -> Iterator[Row]:
+def _check_widths(rows: Iterator[Row], width: int, path: Path) -> Iterator[Row]:
     """A CSV row that is wider than the rest has a sentence cut in two at an unquoted comma."""
-    preview = list(islice(rows, _PREVIEW_ROWS))
-    widths = Counter(len(row.cells) for row in preview if row.filled > 1)
-    width = max(widths, key=widths.__getitem__, default=2)
-    for row in chain(preview, rows):
+    for row in rows:
         if row.separator != "\t" and any(row.cells[width:]):
             raise InputError(
                 f"{path}, line {row.line}: {len(row.cells)} columns where other rows have "
@@ -81,7 +79,7 @@ def _read_table_pairs(path: Path, encoding: str) -> Iterator[Pair]:
         if len(row.cells) <= last:
             raise InputError(
                 f"{path}, line {row.line}: no column {last + 1}; a corpus has a sentence and its "
-                "translation on each line, with a tab, comma or semicolon between them"
+                "translation on one line, with a tab, comma or semicolon between them"
             )
         yield row.cells[source], row.cells[target]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-# The first spelling of each is what the column holds.
+# The first spelling of each is what the column holds. "he" and "hi" are too often sentences.
 _SPELLINGS = (
     "source src original input term",
     "target tgt trg translation translated output reference ref",
@@ -17,8 +17,8 @@ _SPELLINGS = (
     "fa fas persian",
     "fi fin finnish",
     "fr fra fre french français francais französisch francés",
-    "he heb hebrew",
-    "hi hin hindi",
+    "heb hebrew",
+    "hin hindi",
     "hu hun hungarian",
     "ind indonesian",
     "it ita italian italiano",

@@ -20,7 +20,7 @@ _PREVIEW_LINES = 200
 _SEPARATORS = "\t;,|"  # a tie goes to the first
 _SEPARATOR_LINE = re.compile(r"sep=(.)", re.IGNORECASE)  # Excel's way to name one
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
-_ESCAPED_CELL = re.compile(r'"[^"]*(?:""[^"]*""[^"]*)+"')
+_TWO_QUOTATIONS = re.compile(r'"[^"]+[.?!]""[^"]+"')  # "Why?""Because."
 
 
 class Row(NamedTuple):
@@ -54,7 +54,7 @@ def read_rows(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
         separator, preview[0] = named[1], ""
     else:
         separator = _choose_separator(preview, path)
-    if separator == "\t" and not _quotes_every_cell(preview):
+    if separator == "\t" and not _quotes_like_csv(preview):
         rows = _split_at_tabs(chain(preview, lines))
     else:
         rows = _parse_csv(chain(preview, lines), separator, path)
@@ -92,9 +92,12 @@ def _rows_alike(lines: list[str], separator: str) -> int:
     return max(widths.values(), default=0)
 
 
-def _quotes_every_cell(lines: list[str]) -> bool:
+def _quotes_like_csv(lines: list[str]) -> bool:
+    """Whether a TSV wraps every cell in quotation marks or, as Excel does, all with a comma."""
     cells = (cell for line in lines if "\t" in line for cell in line.split("\t"))
     texts = [cell for cell in cells if cell and not cell.isdigit()]
+    if any("," in cell for cell in texts):
+        texts = [cell for cell in texts if "," in cell or '"' in cell]
     return bool(texts) and all(map(_QUOTED_CELL.fullmatch, texts))
 
 
@@ -105,7 +108,7 @@ def _split_at_tabs(lines: Iterable[str]) -> Iterator[Row]:
 
 def _unescape(cell: str) -> str:
     """Quotation marks in TSV are text, unless a spreadsheet doubled them and wrapped the cell."""
-    if '""' in cell and _ESCAPED_CELL.fullmatch(cell):
+    if '""' in cell and _QUOTED_CELL.fullmatch(cell) and not _TWO_QUOTATIONS.fullmatch(cell):
         return cell[1:-1].replace('""', '"')
     return cell
 
