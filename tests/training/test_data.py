@@ -31,7 +31,11 @@ FRENCH = [
     for number in (0, 1, 25)
     for noun in NOUNS
 ]
-CHINESE = [(f"Tom has {number} books.", f"Tom有{number}本书。") for number in range(12)]
+CHINESE = [
+    (f"{name} has {number} books.", f"{name}有{number}本书。")
+    for name in ("Tom", "Mary", *(f"A{letter}a" for letter in "bdgklmnv"))
+    for number in (0, 25)
+]
 seeded = settings(max_examples=25, derandomize=True, deadline=None)
 
 

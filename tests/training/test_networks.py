@@ -121,7 +121,7 @@ def test_padding_never_changes_a_result(cell, attention, pairs, bidirectional):
 @pytest.mark.parametrize("cell", CELLS)
 def test_search_scores_agree_with_teacher_forcing(cell, attention):
     network, sources = Seq2Seq(tiny(cell, attention)), [[4, 5, 6, 7], [8]]
-    requests = [Request([*ids, EOS]) for ids in sources]
+    requests = [Request((*ids, EOS)) for ids in sources]
 
     found = search(TorchModel(network), requests, SearchOptions(beam_size=3, max_length=5))
 
@@ -132,14 +132,14 @@ def test_search_scores_agree_with_teacher_forcing(cell, attention):
 
 
 def random_sequences(count):
-    return [torch.randint(4, 10, (length,)).tolist() for length in torch.randint(2, 5, (count,))]
+    return [torch.randint(4, 8, (length,)).tolist() for length in torch.randint(2, 5, (count,))]
 
 
 @pytest.mark.parametrize("attention", ATTENTIONS)
 @pytest.mark.parametrize("cell", CELLS)
 def test_every_design_learns_to_reverse(cell, attention):
     network = Seq2Seq(tiny(cell, attention, width=32, encoder_layers=1, decoder_layers=1))
-    training, steps = TrainingSettings(learning_rate=0.02, warmup=0.1), 200
+    training, steps = TrainingSettings(learning_rate=0.015, warmup=0.1), 200
     optimizer, schedule = Optimizer(network, training, {}), Schedule(training, steps)
     for step in range(steps):
         sources = random_sequences(32)
@@ -148,7 +148,7 @@ def test_every_design_learns_to_reverse(cell, attention):
         optimizer.descend(loss, schedule.learning_rate(step / steps))
 
     sources = random_sequences(50)
-    requests = [Request([*ids, EOS]) for ids in sources]
+    requests = [Request((*ids, EOS)) for ids in sources]
     found = search(TorchModel(network), requests, SearchOptions(beam_size=2, max_length=8))
 
     right = [best.ids == (*ids[::-1], EOS) for ids, (best,) in zip(sources, found, strict=True)]

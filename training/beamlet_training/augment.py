@@ -44,7 +44,9 @@ class _Augmenter:
         self._pairs = pairs
         self._random = random.Random(seed)
         self._lexicon = find_lexicon(pairs)
-        self._words = sorted({word.lower() for pair in pairs for word in WORD.findall(pair[0])})
+        self._words: list[str] = sorted(
+            {w.lower() for pair in pairs for w in WORD.findall(pair[0])}
+        )
 
     def apply(self, rewrite: Rewrite) -> Iterator[Pair]:
         failures = 0

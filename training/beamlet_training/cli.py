@@ -14,14 +14,16 @@ from beamlet_training.folder import RunFolder
 from beamlet_training.run import Run, train_translator
 from beamlet_training.settings import SETTINGS
 
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
 _PATH = click.Path(path_type=Path, readable=False)  # the readers give better messages
 
 
-def _path_option(*names: str, metavar: str, help: str, required: bool = False) -> Any:
+def _path_option(*names: str, metavar: str, help: str, required: bool = False) -> Decorator:
     return click.option(*names, type=_PATH, metavar=metavar, help=help, required=required)
 
 
-def _setting_option(setting: Field[Any]) -> Any:
+def _setting_option(setting: Field[Any]) -> Decorator:
     """A flag that is None unless given, so that it overrules only what the user meant it to."""
     allowed, name = setting.metadata["allowed"], setting.name.replace("_", "-")
     flag = f"--{name}/--no-{name}" if allowed.kind is bool else f"--{name}"

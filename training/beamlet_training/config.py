@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
-from beamlet.encoding import read_text
+from beamlet.encoding import decode_whole, read_chunks
 from beamlet.errors import OptionError
 from beamlet_training.settings import SETTINGS, ModelSettings, TrainingSettings, value_problem
 
@@ -43,7 +43,7 @@ def _problem(name: str, value: object) -> str | None:
 
 def _read_config(path: Path) -> Choices:
     try:
-        document = tomllib.loads(read_text(path, "utf-8", _MAX_BYTES))
+        document = tomllib.loads(decode_whole(read_chunks(path), str(path), "utf-8", _MAX_BYTES))
     except tomllib.TOMLDecodeError as error:
         raise OptionError(f"{path} is not valid TOML: {error}") from error
     sections = [document.pop(name) for name in _SECTIONS if isinstance(document.get(name), dict)]

@@ -17,5 +17,5 @@ def choose_device(requested: str) -> str:
 def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware itself computes in bfloat16. Emulating it is far slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return torch.cpu._is_avx512_bf16_supported()

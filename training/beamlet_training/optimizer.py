@@ -15,11 +15,9 @@ class Optimizer:
         matrices = [p for p in self._parameters.values() if p.ndim > 1]
         vectors = [p for p in self._parameters.values() if p.ndim == 1]
         self._adam = torch.optim.AdamW(
-            [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}],
-            betas=(0.9, 0.98),
-            weight_decay=settings.weight_decay,
-            fused=True,
+            matrices, betas=(0.9, 0.98), weight_decay=settings.weight_decay, fused=True
         )
+        self._adam.add_param_group({"params": vectors, "weight_decay": 0.0})
         for key, tensor in state.items():
             name, _, moment = key.rpartition(".")
             parameter = self._parameters[name]

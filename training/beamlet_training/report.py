@@ -74,7 +74,8 @@ class Report:
         mark = "" if progress.since_best else "  (best)"
         self.say(f"      dev loss {result.loss:.3f}  {metric} {result.score:.2f}{mark}")
         for sample in result.samples:
-            self.say(f"        {sample}")
+            # An untrained model writes raw bytes, which a terminal would obey.
+            self.say(" " * 8 + "".join(c if c.isprintable() else " " for c in sample))
         self._log(progress, {"dev/loss": result.loss, f"dev/{metric.lower()}": result.score})
         if self._logs:
             self._logs.add_text("dev/samples", "\n\n".join(result.samples), progress.step)

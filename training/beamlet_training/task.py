@@ -9,7 +9,7 @@ from beamlet_training.dataset import Rows
 
 class Loss(NamedTuple):
     mean: Tensor  # a scalar
-    count: int  # how many predictions it is the mean of
+    predictions: int  # how many it is the mean of
 
 
 class Validation(NamedTuple):

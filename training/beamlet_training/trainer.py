@@ -88,7 +88,7 @@ class Trainer:
     def _count_step(self, loss: Loss, began: float) -> None:
         progress = self._progress
         own_seconds = time.monotonic() - began if self._cluster.leads else 0.0
-        progress.seconds, tokens = self._cluster.total(own_seconds, loss.count)
+        progress.seconds, tokens = self._cluster.total(own_seconds, loss.predictions)
         progress.target_tokens += int(tokens)
         progress.step += 1
         progress.batch += 1

@@ -37,7 +37,7 @@ def translate(
     texts: Sequence[str],
     options: SearchOptions,
 ) -> list[str]:
-    requests = [Request([*ids, EOS]) for ids in vocabulary.encode(list(texts))]
+    requests = [Request((*ids, EOS)) for ids in vocabulary.encode(list(texts))]
     order = sorted(range(len(texts)), key=lambda index: len(requests[index].source))
     translations = [""] * len(texts)
     for start in range(0, len(order), _BATCH_SENTENCES):
