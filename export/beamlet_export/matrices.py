@@ -8,7 +8,7 @@ from onnx import numpy_helper
 from torch import Tensor
 
 from beamlet.bundle import Precision
-from beamlet_export.graph import CONTRIB, Value
+from beamlet_export.graph import CONTRIB, Operand, Value
 
 Array = NDArray[np.float32]
 
@@ -20,7 +20,7 @@ def to_array(tensor: Tensor) -> Array:
 
 
 class Matrix(Protocol):
-    """Built from [outputs, inputs], as PyTorch holds both linear layers and embeddings."""
+    """Built from [outputs, inputs], as PyTorch holds a linear layer."""
 
     def multiply(self, rows: Value) -> Value:
         """[rows, inputs] -> [rows, outputs]"""
@@ -32,10 +32,6 @@ class Matrix(Protocol):
 
     def multiply_precisely(self, rows: Value) -> Value:
         """The product without rounding `rows`, for activations with large outliers."""
-        ...
-
-    def look_up(self, ids: Value) -> Value:
-        """[ids] -> [ids, inputs]"""
         ...
 
 
@@ -56,47 +52,40 @@ class FloatMatrix:
     def multiply_precisely(self, rows: Value) -> Value:
         return self.multiply(rows)
 
-    def look_up(self, ids: Value) -> Value:
-        return ids.graph.op("Gather", self._columns, ids, axis=1).transpose(1, 0)
-
 
 class Int8Matrix:
-    """Weights have a scale for each output, and activations a scale for each row.
-
-    One scale for a whole batch would make a sentence's translation depend on its neighbours.
-    """
-
     def __init__(self, weight: Array) -> None:
         quantised, self._scales = quantise(weight)
         self._columns = quantised.T
 
     def multiply(self, rows: Value) -> Value:
-        return self._product(rows, rows.op("Abs"), zero=128)
+        return int8_product(rows, self._columns, self._scales)
 
     def multiply_rectified(self, rows: Value) -> Value:
-        # With zero at the bottom of the range, rounding clips the negatives: that is the ReLU.
-        return self._product(rows, rows, zero=0)
+        return int8_product(rows, self._columns, self._scales, rectify=True)
 
     def multiply_precisely(self, rows: Value) -> Value:
         return rows @ (rows.graph.constant(self._columns).cast(np.float32) * self._scales)
 
-    def look_up(self, ids: Value) -> Value:
-        columns = ids.graph.op("Gather", self._columns, ids, axis=1).cast(np.float32)
-        return (columns * ids.graph.op("Gather", self._scales, ids)).transpose(1, 0)
 
-    def _product(self, rows: Value, magnitudes: Value, zero: int) -> Value:
-        largest = magnitudes.op("ReduceMax", [1], keepdims=0).op("Max", _TINY)
-        scales = largest * (1 / (255 - zero))
-        fill = numpy_helper.from_array(np.array([zero], np.uint8))
-        zeros = scales.op("Shape").op("ConstantOfShape", value=fill)
-        product = rows.op("QuantizeLinear", scales, zeros, axis=0).op(
-            "MatMulIntegerToFloat", self._columns, 1.0, self._scales, np.uint8(zero), domain=CONTRIB
-        )
-        return product * scales.unsqueeze(1)
+def int8_product(rows: Value, columns: Operand, scales: Array, rectify: bool = False) -> Value:
+    """Round each row to 8 bits with a scale of its own, multiply, and scale back.
+
+    One scale for a whole batch would make a sentence's translation depend on its neighbours.
+    With `rectify`, zero is the bottom of the range, so that rounding itself is the ReLU.
+    """
+    magnitudes, zero = (rows, 0) if rectify else (rows.op("Abs"), 128)
+    row_scales = magnitudes.op("ReduceMax", [1], keepdims=0).op("Max", _TINY) * (1 / (255 - zero))
+    fill = numpy_helper.from_array(np.array([zero], np.uint8))
+    zeros = row_scales.op("Shape").op("ConstantOfShape", value=fill)
+    product = rows.op("QuantizeLinear", row_scales, zeros, axis=0).op(
+        "MatMulIntegerToFloat", columns, 1.0, scales, np.uint8(zero), domain=CONTRIB
+    )
+    return product * row_scales.unsqueeze(1)
 
 
 def quantise(weight: Array) -> tuple[NDArray[np.int8], Array]:
-    """Round [outputs, inputs] to int8, so that no processor's product can overflow.
+    """Round [outputs, inputs] to int8, with a scale for each output, so that no product overflows.
 
     Without VNNI, x86 adds the uint8 x int8 products of inputs 2i and 2i + 1 in 16 bits, and
     saturates. They fit if the two weights sum to at most 128 in size: 255 * 128 < 2^15. That

@@ -5,34 +5,28 @@ import numpy as np
 from beamlet.bundle import Precision
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.layers import MASKED, Linear
+from beamlet_export.layers import MASKED
 from beamlet_export.matrices import Array
 from beamlet_export.shortlist import Shortlist
-
-_BLOCK = 64
-
-
-def pad_vocabulary(weight: Array) -> Array:
-    """Add zero rows up to whole blocks. Embeddings get them too, so that tied weights stay equal."""
-    return np.pad(weight, [(0, -len(weight) % _BLOCK), (0, 0)])
+from beamlet_export.tables import BLOCK, make_table
 
 
-def _projection(weight: Array, bias: Array, precision: Precision) -> Linear:
-    padded_bias = np.pad(bias, (0, -len(bias) % _BLOCK), constant_values=MASKED)
-    return Linear(pad_vocabulary(weight), padded_bias, precision)
+def _add_bias(logits: Value, bias: Array) -> Value:
+    """The bias also rules out the table's padding."""
+    padded = np.pad(bias, (0, -len(bias) % BLOCK), constant_values=MASKED)
+    return logits + padded if padded.any() else logits
 
 
 class FullProjection:
     def __init__(self, weight: Array, bias: Array, precision: Precision) -> None:
-        self._linear = _projection(weight, bias, precision)
-        self._blocks = -(-len(weight) // _BLOCK)
+        self._table, self._bias = make_table(weight, precision), bias
 
     def encode(self, graph: EncoderGraph) -> None:
         """The whole vocabulary is the same for every source."""
 
     def decode(self, graph: DecoderGraph, features: Value) -> None:
-        log_probs = self._linear(features).op("LogSoftmax")
-        best, ids = _top(log_probs, graph.count, self._blocks)
+        log_probs = _add_bias(self._table.logits(features), self._bias).op("LogSoftmax")
+        best, ids = _top(log_probs, graph.count, -(-len(self._bias) // BLOCK))
         graph.output("ids", ids.reshape(graph.sentences, graph.beam, -1))
         graph.output("log_probs", best.reshape(graph.sentences, graph.beam, -1))
         by_sentence = log_probs.reshape(graph.sentences, graph.beam, -1)
@@ -46,13 +40,13 @@ def _top(scores: Value, count: Value, blocks: int) -> tuple[Value, Value]:
     times faster than TopK.
     """
     graph = scores.graph
-    blocked = scores.reshape(0, blocks, _BLOCK)
+    blocked = scores.reshape(0, blocks, BLOCK)
     maxima = blocked.op("ReduceMax", [2], keepdims=0)
     _, best_blocks = graph.multi_op("TopK", 2, maxima, count.op("Min", [blocks]))
     contenders = blocked.op("GatherND", best_blocks.unsqueeze(2), batch_dims=1)
     best, places = graph.multi_op("TopK", 2, contenders.reshape(0, -1), count)
-    block = best_blocks.op("GatherElements", places.op("Div", _BLOCK), axis=1)
-    return best, block * _BLOCK + places.op("Mod", _BLOCK)
+    block = best_blocks.op("GatherElements", places.op("Div", BLOCK), axis=1)
+    return best, block * BLOCK + places.op("Mod", BLOCK)
 
 
 class ShortlistProjection:
@@ -64,13 +58,10 @@ class ShortlistProjection:
     def __init__(
         self, weight: Array, bias: Array, precision: Precision, shortlist: Shortlist
     ) -> None:
-        listed = shortlist.ids
-        self._listed = np.pad(listed, (0, -len(listed) % _BLOCK), mode="edge")
-        self._linear = _projection(weight[listed], bias[listed], precision)
-        self._all = _projection(weight, bias, precision).matrix
-        self._bias = bias
+        self._table, self._bias = make_table(weight, precision), bias
+        self._listed = shortlist.ids
         self._source_to_target = np.array(shortlist.source_to_target, np.int32)
-        self._unlisted = ~np.isin(np.arange(len(weight)), listed)
+        self._unlisted = ~np.isin(np.arange(len(weight)), shortlist.ids)
 
     def encode(self, graph: EncoderGraph) -> None:
         ids = graph.op("Gather", self._source_to_target, graph.source).cast(np.int64)
@@ -82,20 +73,20 @@ class ShortlistProjection:
             graph.op("Gather", self._unlisted, ids).op("And", is_first).op("And", graph.is_real)
         )
         bias = is_new.op("Where", graph.op("Gather", self._bias, ids), MASKED)
-        weights = self._all.look_up(ids.reshape(-1)).reshape(graph.sentences, ids.size(1), -1)
+        weights = self._table.weights(ids.reshape(-1)).reshape(graph.sentences, ids.size(1), -1)
         graph.per_sentence("own.ids", ids)
         graph.per_sentence("own.weights", weights.transpose(0, 2, 1))
         graph.per_sentence("own.bias", bias.unsqueeze(1))
 
     def decode(self, graph: DecoderGraph, features: Value) -> None:
         by_sentence = features.reshape(graph.sentences, graph.beam, -1)
-        listed = self._linear(features).reshape(graph.sentences, graph.beam, -1)
+        listed = _add_bias(self._table.logits(features, self._listed), self._bias[self._listed])
         own = by_sentence @ graph.per_sentence("own.weights") + graph.per_sentence("own.bias")
-        logits = graph.op("Concat", listed, own, axis=2)
+        logits = graph.op("Concat", listed.reshape(graph.sentences, graph.beam, -1), own, axis=2)
         count = graph.count.op("Min", logits.size(2))
         best, columns = graph.multi_op("TopK", 2, logits.op("LogSoftmax"), count)
         graph.output("ids", self._ids(graph, columns))
-        graph.output("log_probs", best)
+        graph.output("log_probs", best.op("Greater", MASKED / 2).op("Where", best, -np.inf))
         normaliser = (logits.op("GatherElements", columns, axis=2) - best).op(
             "Slice", [0], [1], [2]
         )
@@ -103,8 +94,9 @@ class ShortlistProjection:
         graph.output("named_log_probs", named.op("Min", 0.0))
 
     def _ids(self, graph: DecoderGraph, columns: Value) -> Value:
-        size = len(self._listed)
-        listed = graph.op("Gather", self._listed, columns.op("Min", size - 1))
+        padded = np.pad(self._listed, (0, -len(self._listed) % BLOCK), mode="edge")
+        size = len(padded)
+        listed = graph.op("Gather", padded, columns.op("Min", size - 1))
         places = (columns - size).op("Max", 0).reshape(0, -1)
         own = graph.per_sentence("own.ids", np.int64).op("GatherElements", places, axis=1)
         return columns.op("Less", size).op("Where", listed, own.op("Reshape", columns.op("Shape")))
@@ -112,6 +104,6 @@ class ShortlistProjection:
     def _named_logits(self, graph: DecoderGraph, features: Value) -> Value:
         """Any id may be named, listed or not, so that prefixes and glossaries still work."""
         shape = graph.op("Concat", graph.named.op("Shape"), features.size(2), axis=0)
-        weights = self._all.look_up(graph.named.reshape(-1)).op("Reshape", shape, allowzero=1)
+        weights = self._table.weights(graph.named.reshape(-1)).op("Reshape", shape, allowzero=1)
         products = (weights * features.unsqueeze(2)).op("ReduceSum", [3], keepdims=0)
         return products + graph.op("Gather", self._bias, graph.named)

@@ -23,7 +23,7 @@ _TEXTS = (
 _SEARCH = SearchOptions(beam_size=3, n_best=3, min_length=4, max_length=24, max_length_ratio=0.5)
 
 _FLOAT32_LARGEST = 2e-3  # rounding stays well below this, and a wiring fault well above
-_INT8_MEAN = 0.25
+_INT8_MEAN = 0.1
 
 
 @dataclass(frozen=True)

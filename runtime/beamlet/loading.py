@@ -14,11 +14,13 @@ _IN_WHEEL = _PACKAGE / "models" / "en-fr"
 _IN_CHECKOUT = _PACKAGE.parent.parent / "models" / "en-fr" / "bundle"
 
 
+def bundled_model() -> Path:
+    return _IN_WHEEL if _IN_WHEEL.exists() else _IN_CHECKOUT
+
+
 def open_bundle(path: str | os.PathLike[str] | None) -> Bundle:
     """The bundle at `path`, or the English to French model that comes with Beamlet."""
-    if path is None:
-        path = _IN_WHEEL if _IN_WHEEL.exists() else _IN_CHECKOUT
-    return Bundle(Path(path))
+    return Bundle(bundled_model() if path is None else Path(path))
 
 
 def require_translator(bundle: Bundle) -> None:

@@ -115,10 +115,13 @@ class _Marian(Tokenizer):
 
     def encode_source(self, text: str) -> list[int]:
         unknown = self._source_ids["<unk>"]
-        return [self._source_ids.get(piece, unknown) for piece in self._source.encode(text, str)]
+        return [
+            self._source_ids.get(piece, unknown)
+            for piece in self._source.encode(text, out_type=str)
+        ]
 
     def encode_target(self, text: str) -> list[int]:
-        pieces = self._target.encode(text, str)
+        pieces = self._target.encode(text, out_type=str)
         return [self._target_ids.get(piece, self.unknown_id) for piece in pieces]
 
     def decode(self, ids: Sequence[int]) -> str:

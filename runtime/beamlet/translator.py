@@ -41,7 +41,7 @@ class Translator:
     ) -> None:
         self._bundle = open_bundle(path)
         require_translator(self._bundle)
-        self._settings = (path and self._bundle.path.absolute(), threads, device)
+        self._settings = (path and self._bundle.path, threads, device)
         self._tokenizer = load_tokenizer(self._bundle)
         self._threads = thread_count(threads)
         self._workers = self._start_workers(device)

@@ -15,8 +15,8 @@ from beamlet.tokenizer import SENTENCEPIECE
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
 from beamlet_export.layers import Linear, layer_norm, split_heads, weigh
-from beamlet_export.matrices import Array, make_matrix, to_array
-from beamlet_export.projection import pad_vocabulary
+from beamlet_export.matrices import Array, to_array
+from beamlet_export.tables import make_table
 from beamlet_training.attention import AdditiveAttention, Attention
 from beamlet_training.cells import Recurrent
 from beamlet_training.checkpoint import Checkpoint
@@ -171,8 +171,8 @@ def _run(
 
 
 def _embed(ids: Value, embedding: Embedding, precision: Precision) -> Value:
-    table = make_matrix(pad_vocabulary(to_array(embedding.weight)), precision)
-    return table.look_up(ids) * math.sqrt(embedding.embedding_dim)
+    table = make_table(to_array(embedding.weight), precision)
+    return table.embed(ids) * math.sqrt(embedding.embedding_dim)
 
 
 def _prepare(

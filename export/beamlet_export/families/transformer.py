@@ -1,4 +1,4 @@
-"""The Transformer that T5, Marian and BART share. Each describes its layers, and this wires them."""
+"""The Transformer that T5, Marian and BART share. Each describes its layers; this wires them."""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,8 +15,8 @@ from beamlet.errors import BundleError
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
 from beamlet_export.layers import Linear, split_heads, weigh
-from beamlet_export.matrices import Array, make_matrix, to_array
-from beamlet_export.projection import pad_vocabulary
+from beamlet_export.matrices import Array, to_array
+from beamlet_export.tables import make_table
 
 Transform = Callable[[Value], Value]
 
@@ -105,8 +105,8 @@ class Stack:
     relative_bias: Callable[[Value], Value] | None = None
 
     def embed(self, ids: Value, positions: Value, precision: Precision) -> Value:
-        table = make_matrix(pad_vocabulary(to_array(self.embedding.weight)), precision)
-        return self.enter(table.look_up(ids), positions)
+        table = make_table(to_array(self.embedding.weight), precision)
+        return self.enter(table.embed(ids), positions)
 
     def before(self, sublayer: Attention | FeedForward, stream: Value) -> Value:
         return sublayer.norm(stream) if self.norm_first else stream

@@ -30,7 +30,7 @@ class Bundle:
     """A bundle whose manifest has been read and whose files match their checksums."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path = path.absolute()
         if not path.exists():
             raise BundleError(f"there is no bundle at {path}: make one with `beamlet export`")
         try:
@@ -46,16 +46,21 @@ class Bundle:
             return file.read()
 
     def map(self, name: str) -> memoryview:
-        """A file's bytes, paged in only as they are used."""
-        if self.path.is_dir():
-            return _map(self.path / name)
+        """A file of a single-file bundle, paged in only as it is used."""
         with zipfile.ZipFile(self.path) as archive:
             member = archive.getinfo(name)
         if member.compress_type != zipfile.ZIP_STORED:
             return memoryview(self.read(name))
-        rest = _map(self.path)[member.header_offset :]
+        with self.path.open("rb") as file:
+            whole = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        rest = whole[member.header_offset :]
         start = _ZIP_HEADER.size + sum(_ZIP_HEADER.unpack_from(rest))
         return rest[start : start + member.file_size]
+
+    def require_unchanged(self) -> None:
+        """Graphs are opened on first use, and must then still be the ones that were checked."""
+        if Manifest.from_json(self.read(MANIFEST)).files != self.manifest.files:
+            raise BundleError(f"{self.path} has been replaced since it was opened: open it again")
 
     def size(self) -> int:
         if self.path.is_file():
@@ -85,11 +90,6 @@ class Bundle:
             raise BundleError(f"{name} is missing") from error
         except (OSError, EOFError, zipfile.BadZipFile) as error:
             raise BundleError(f"{name} is unreadable ({error})") from error
-
-
-def _map(path: Path) -> memoryview:
-    with path.open("rb") as file:
-        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
 
 
 def check_destination(path: Path) -> None:

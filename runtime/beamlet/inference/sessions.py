@@ -12,6 +12,7 @@ Device = Literal["cpu", "cuda"]
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _FATAL_ONLY = 4
+_SPIN_MICROSECONDS = 1000  # helper threads stay awake from one step to the next, and then sleep
 
 onnxruntime.disable_telemetry_events()  # for a host application that loaded it before we did
 
@@ -50,14 +51,15 @@ def open_session(
     options.intra_op_num_threads = threads
     options.log_severity_level = _FATAL_ONLY
     options.enable_mem_pattern = False  # it would keep a plan for every shape that it has seen
-    # With graph and weights given from memory, onnxruntime has no path to follow out of the bundle.
-    weights = np.frombuffer(bundle.map(WEIGHTS), np.uint8)
-    options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
+    options.add_session_config_entry("session.intra_op.spin_duration_us", str(_SPIN_MICROSECONDS))
+    bundle.require_unchanged()
+    model: str | bytes = str(bundle.path / graph)  # onnxruntime keeps its weights to that folder
+    if bundle.path.is_file():
+        model, weights = bundle.read(graph), np.frombuffer(bundle.map(WEIGHTS), np.uint8)
+        options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
     providers = [_CUDA, _CPU] if device == "cuda" else [_CPU]
     try:
-        session = onnxruntime.InferenceSession(
-            bundle.read(graph), options, providers, enable_fallback=False
-        )
+        session = onnxruntime.InferenceSession(model, options, providers, enable_fallback=False)
     except Exception as error:  # onnxruntime's errors share no narrower base
         cause = " ".join(str(error).split())
         if device == "cuda":

@@ -14,7 +14,7 @@ from beamlet.model import Flags, Floats, Ints, Model
 from beamlet.search.filters import NO_ID, Bans, Forced
 from beamlet.search.finished import Finished, Hypothesis
 from beamlet.search.options import Request, SearchOptions
-from beamlet.search.terms import Terms
+from beamlet.search.terms import Terms, merge_wanted
 
 
 class Step(NamedTuple):
@@ -87,7 +87,9 @@ class _Beams:
         ids, log_probs, rated = self.decoding.step(self.history[:, :, -1], count, named.clip(0))
 
         if self.terms:
-            ids, log_probs = _merge(ids, log_probs, wanted, rated[:, :, : wanted.shape[2]])
+            # Spares that a neighbour's bans called for must not enter this sentence's banks.
+            ids = np.where((~bans.cover(ids)).cumsum(axis=2) > self.size + 1, NO_ID, ids)
+            ids, log_probs = merge_wanted(ids, log_probs, wanted, rated[:, :, : wanted.shape[2]])
             log_probs[(ids == self.target.end) & ~self.terms.complete()[:, :, None]] = -np.inf
         if bans:
             log_probs[bans.cover(ids)] = -np.inf
@@ -148,15 +150,6 @@ class _Beams:
         self.sentences, self.totals = self.sentences[rows], totals[rows]
         if len(rows):
             self.decoding.select(rows, parents[rows])
-
-
-def _merge(ids: Ints, log_probs: Floats, extra: Ints, rated: Floats) -> tuple[Ints, Floats]:
-    """Append `extra` candidates, ruling out those that are NO_ID or already present."""
-    merged = np.concatenate([ids, extra], axis=2)
-    earlier = np.tri(extra.shape[2], merged.shape[2], ids.shape[2] - 1, dtype=bool)
-    repeated = ((extra[..., None] == merged[:, :, None]) & earlier).any(axis=3)
-    rated = np.where(repeated | (extra == NO_ID), -np.inf, rated)
-    return merged.clip(0), np.concatenate([log_probs, rated], axis=2)
 
 
 def _fill_gaps(kept: Flags) -> Ints:

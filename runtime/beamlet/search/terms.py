@@ -74,3 +74,12 @@ class Terms:
 
     def _met(self, written: Ints) -> Flags:
         return np.asarray((self._next(written) == NO_ID).any(axis=3))
+
+
+def merge_wanted(ids: Ints, log_probs: Floats, wanted: Ints, rated: Floats) -> tuple[Ints, Floats]:
+    """Append the `wanted` ids to the candidates, and rule out every NO_ID and repeat."""
+    merged = np.concatenate([ids, wanted], axis=2)
+    earlier = np.tri(merged.shape[2], k=-1, dtype=bool)
+    repeated = ((merged[..., None] == merged[:, :, None]) & earlier).any(axis=3)
+    merged_log_probs = np.concatenate([log_probs, rated], axis=2)
+    return merged.clip(0), np.where(repeated | (merged == NO_ID), -np.inf, merged_log_probs)

@@ -25,6 +25,8 @@ class Glossary:
     def __init__(self, terms: Mapping[str, str]) -> None:
         # first word -> (where that word starts in the term, the term, its target), longest first
         self._by_first_word: dict[str, list[tuple[int, str, str]]] = {}
+        if not all(isinstance(side, str) for pair in terms.items() for side in pair):
+            raise InputError("a glossary maps strings to strings")
         for pair in sorted(terms.items(), key=lambda pair: (-len(pair[0]), pair[0].islower())):
             source, target = (" ".join(side.split()) for side in pair)
             word = WORD.search(source)

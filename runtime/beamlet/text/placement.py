@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
@@ -73,21 +73,21 @@ def keeps_structure(order: Sequence[int], groups: Sequence[Group]) -> bool:
     return _structure([groups[index] for index in order]) == _structure(groups)
 
 
-def _structure(groups: Sequence[Group]) -> tuple[list[Span], dict[Span, tuple[int, ...]]]:
-    """The spans whose order matters, and the tags that are open around each tag."""
+def _structure(groups: Sequence[Group]) -> tuple[list[Span], dict[Span, Span | None]]:
+    """The spans whose order matters, and for each tag the one that it lies within."""
     spans = [span for group in groups for span in group.spans]
     starts = {span.start for span in spans}
     ordered, enclosing = [], {}
-    open_tags: list[int] = []
+    open_tags: list[Span] = []
     for span in spans:
         is_tag, is_paired = span.kind in ("opening", "closing"), span.partner in starts
         if is_tag:
-            enclosing[span] = tuple(open_tags[-1:])
-        if is_paired and span.kind == "opening":
-            open_tags.append(span.start)
-        elif is_paired:
+            enclosing[span] = open_tags[-1] if open_tags else None
+        if is_paired and span.kind == "closing":
             del open_tags[-1:]
-        elif is_tag or span.kind in ("positional", "symbol"):
+        elif is_tag:  # one whose partner is in another sentence stays open to the end
+            open_tags.append(span)
+        if span.kind in ("positional", "symbol"):
             ordered.append(span)
     return ordered, enclosing
 
@@ -107,9 +107,9 @@ def place_all(written: Layout, source: Layout, groups: Sequence[Group]) -> Layou
     *offsets, total = accumulate(map(len, source.stretches))
     for index, offset in enumerate(offsets):
         wanted = len(text) * offset / total
-        places.setdefault(index, min(edges, key=lambda edge: abs(edge - wanted)))  # noqa: B023
+        places.setdefault(index, min(edges, key=lambda edge: abs(edge - wanted)))
 
     order = sorted(places, key=lambda index: (places[index], index))
     cuts = [0, *(places[index] for index in order), len(text)]
-    stretches = [text[first:last] for first, last in zip(cuts, cuts[1:], strict=False)]
+    stretches = [text[first:last] for first, last in pairwise(cuts)]
     return Layout(stretches, order if keeps_structure(order, groups) else sorted(order))

@@ -1,0 +1,55 @@
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+from tests.support import tiny
+from tests.support.tools import unavailable
+
+from beamlet import Translator
+from beamlet.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def translator():
+    """The bundled model."""
+    with Translator(threads=2) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def tiny_t5(tmp_path_factory):
+    return tiny.t5_folder(tmp_path_factory.mktemp("t5"))
+
+
+@pytest.fixture(scope="session")
+def tiny_bundle(tiny_t5, tmp_path_factory):
+    """An int8 Transformer. Tests must copy it before they change it."""
+    path = tmp_path_factory.mktemp("bundle") / "tiny"
+    return tiny.export(tiny_t5, path, "int8", "translation_en_to_de")
+
+
+@pytest.fixture(scope="session")
+def t5_small():
+    from huggingface_hub import hf_hub_download
+
+    try:
+        hf_hub_download("google-t5/t5-small", "model.safetensors")
+    except Exception as error:
+        unavailable(f"google-t5/t5-small cannot be downloaded: {type(error).__name__}")
+    return "google-t5/t5-small"
+
+
+@pytest.fixture
+def cli():
+    """Runs the command in this process, and fails on any exception that would be a traceback."""
+
+    def run(*arguments, stdin=b""):
+        return CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+
+    return run

@@ -1,0 +1,123 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from tests.support import tiny
+from tests.support.tools import require_program
+
+from beamlet import BundleError, Translator
+from beamlet.bundle import Bundle
+from beamlet_export.exporter import export_bundle
+from beamlet_export.families.t5 import T5
+from beamlet_export.matrices import quantise
+from beamlet_export.sources import load_family
+
+TASK = ("--task", "translation_en_to_de")
+
+
+def test_export_prints_its_check_and_writes_a_bundle(cli, tiny_t5, tmp_path):
+    result = cli("export", tiny_t5, *TASK, "-o", tmp_path / "Zoë 模型" / "b", "--licence", "MIT")
+    assert "differ from PyTorch's by" in result.stdout
+    manifest = Bundle(tmp_path / "Zoë 模型" / "b").manifest
+    assert (manifest.precision, manifest.target_language, manifest.licence) == ("int8", "de", "MIT")
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_a_wrong_graph_fails_its_check_and_leaves_the_old_bundle(
+    precision, tiny_t5, tmp_path, monkeypatch
+):
+    path = tiny.export(tiny_t5, tmp_path / "bundle", task="summarization")
+    right = T5.decoder
+    monkeypatch.setattr(T5, "decoder", lambda self: replace(right(self), relative_bias=None))
+    with pytest.raises(BundleError, match="failed its check"):
+        export_bundle(load_family(str(tiny_t5), TASK[1]), path, precision)
+    assert Bundle(path).manifest.task == "summarization"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_mistakes_get_one_line_that_names_the_fix(cli, tiny_t5, tmp_path):
+    (tmp_path / "gpt").mkdir()
+    (tmp_path / "gpt" / "config.json").write_text(json.dumps({"model_type": "gpt2"}))
+    cases = {
+        (tmp_path / "gpt", "-o", tmp_path / "b"): "gpt2 model; Beamlet exports T5, Flan-T5, Marian",
+        (tmp_path, "-o", tmp_path / "b"): "holds no model",
+        (tmp_path / "absent", "-o", tmp_path / "b"): "cannot load",
+        (tiny_t5, "-o", tmp_path / "b"): "--task: summarization, translation_en_to_de",
+        (tiny_t5, *TASK, "-o", tmp_path / "gpt"): "something other than a bundle",
+    }
+    for arguments, message in cases.items():
+        result = cli("export", *arguments)
+        assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+        assert message in result.stderr
+    assert [path.name for path in tmp_path.rglob("*")] == ["gpt", "config.json"]
+
+
+def test_tied_weights_are_stored_once(tmp_path):
+    sizes = {}
+    for tied in (True, False):
+        path = tiny.recurrent_checkpoint(tmp_path / "model.safetensors", tied_embeddings=tied)
+        bundle = Bundle(tiny.export(path, tmp_path / "bundle"))
+        sizes[tied] = len(bundle.read("weights.bin"))
+    assert sizes[False] - sizes[True] >= bundle.manifest.target.count * 24 * 4
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+def test_a_shortlist_allows_its_pieces_the_sources_and_any_named(precision, cli, tmp_path):
+    checkpoint = tiny.recurrent_checkpoint(tmp_path / "model.safetensors")
+    corpus = tmp_path / "target.txt"
+    corpus.write_text("\n".join(tiny.sentences(200, seed=5)))
+    flags = ("--precision", precision, "--shortlist", corpus, "--shortlist-size", 64)
+    assert cli("export", checkpoint, "-o", tmp_path / "b", *flags).exit_code == 0
+    texts = ["Z.", "The cat sees a dog.", "QQ 99"]
+    with Translator(tmp_path / "b") as translator:
+        found = translator.translate_batch(texts, raw=True)
+        assert found == [translator.translate(text, raw=True) for text in texts]
+        first_steps = translator.translate("Z Z", raw=True, max_length=1, n_best=200)
+        pieces = [result.tokens[0][0] for result in (first_steps, *first_steps.alternatives)]
+        assert 64 < len(pieces) == len(set(pieces)) <= 66
+        assert "Z" in pieces
+        assert translator.translate("A cat.", raw=True, prefix="WXW").text.startswith("WXW")
+
+
+@given(arrays(np.float32, (3, 7), elements=st.floats(-8, 8, width=32)))
+@settings(max_examples=200)
+def test_neighbouring_int8_weights_cannot_overflow_sixteen_bits(weight):
+    quantised, scales = quantise(weight)
+    pairs = np.pad(quantised.astype(int), [(0, 0), (0, 1)]).reshape(3, -1, 2)
+    assert np.abs(255 * pairs.sum(axis=2)).max() < 2**15
+    assert (np.abs(quantised * scales[:, None] - weight) <= scales[:, None] * 0.501).all()
+
+
+WORST_CASE = """
+import numpy as np, onnxruntime
+for name in ("guarded", "unguarded"):
+    session = onnxruntime.InferenceSession(name + ".onnx", providers=["CPUExecutionProvider"])
+    print(session.run(None, {"rows": np.ones((4, 64), np.float32)})[0].min())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs valgrind")
+def test_int8_is_right_on_avx2_without_vnni(tmp_path):
+    """Valgrind hides AVX-512 and VNNI. Full-range weights show that it runs the risky kernel."""
+    from beamlet_export.graph import Graph, WeightFile
+    from beamlet_export.matrices import int8_product
+
+    require_program("valgrind")
+    full_range = np.full((8, 64), 127, np.int8), np.full(8, 1 / 127, np.float32)
+    cases = {"guarded": quantise(np.ones((8, 64), np.float32)), "unguarded": full_range}
+    for name, (weights, scales) in cases.items():
+        graph = Graph(WeightFile())
+        graph.output("y", int8_product(graph.input("rows", np.float32, [4, 64]), weights.T, scales))
+        (tmp_path / f"{name}.onnx").write_bytes(graph.serialise(name))
+    command = ["valgrind", "-q", "--tool=none", sys.executable, "-c", WORST_CASE]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    guarded, unguarded = map(float, printed.split())
+    assert guarded == pytest.approx(64, rel=0.01)
+    if unguarded == pytest.approx(64, rel=0.01):
+        pytest.skip("this processor's int8 kernel does not saturate")

@@ -1,0 +1,101 @@
+import json
+import shutil
+import zipfile
+
+import onnx
+import pytest
+
+from beamlet import BundleError, Translator
+from beamlet.bundle import Bundle, write_bundle
+
+TEXT = "The cat sees a dog."
+
+
+@pytest.fixture
+def copy(tiny_bundle, tmp_path):
+    return shutil.copytree(tiny_bundle, tmp_path / "copy")
+
+
+def edit_manifest(folder, **changes):
+    path = folder / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
+
+
+def rewrite(bundle, path, **changed):
+    files = {name: bundle.read(name) for name in bundle.manifest.files} | changed
+    write_bundle(path, bundle.manifest, files, approve=lambda written: None)
+    return path
+
+
+def translate(path):
+    with Translator(path) as translator:
+        return translator.translate(TEXT, raw=True)
+
+
+DAMAGE = {
+    "there is no bundle": shutil.rmtree,
+    "manifest.json is missing": lambda b: (b / "manifest.json").unlink(),
+    "decoder.onnx is missing": lambda b: (b / "decoder.onnx").unlink(),
+    "weights.bin is truncated or altered": lambda b: (b / "weights.bin").write_bytes(b"x"),
+    "manifest is damaged": lambda b: (b / "manifest.json").write_text("[1"),
+    "manifest has been altered": lambda b: edit_manifest(b, max_source_length=7),
+    "version 99.*upgrade Beamlet": lambda b: edit_manifest(b, format_version=99),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGE)
+def test_damage_is_named(copy, message):
+    DAMAGE[message](copy)
+    with pytest.raises(BundleError, match=message):
+        Translator(copy)
+
+
+def test_every_damaged_file_is_listed_at_once(copy):
+    (copy / "encoder.onnx").unlink()
+    (copy / "weights.bin").write_bytes(b"")
+    with pytest.raises(BundleError, match=r"encoder\.onnx is missing; weights\.bin is truncated"):
+        Bundle(copy)
+
+
+def test_a_manifest_with_other_line_ends_is_the_same(copy, tiny_bundle):
+    path = copy / "manifest.json"
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert Bundle(copy).manifest == Bundle(tiny_bundle).manifest
+
+
+def test_a_link_out_of_the_bundle_is_not_followed(copy, tmp_path):
+    (copy / "weights.bin").rename(tmp_path / "elsewhere.bin")
+    (copy / "weights.bin").symlink_to(tmp_path / "elsewhere.bin")
+    with pytest.raises(BundleError, match="lies outside"):
+        Bundle(copy)
+
+
+@pytest.mark.parametrize("name", ["moved", "moved.beamlet"])
+def test_a_graph_cannot_take_weights_from_outside(name, copy, tmp_path, monkeypatch):
+    graph = onnx.load(copy / "encoder.onnx", load_external_data=False)
+    for entry in (e for tensor in graph.graph.initializer for e in tensor.external_data):
+        if entry.key == "location":
+            entry.value = "../copy/weights.bin"
+    path = rewrite(Bundle(copy), tmp_path / name, **{"encoder.onnx": graph.SerializeToString()})
+    monkeypatch.chdir(copy)
+    with pytest.raises(BundleError, match="cannot load encoder"):
+        translate(path)
+
+
+def test_a_single_file_translates_as_its_folder_does(tiny_bundle, tmp_path):
+    single = rewrite(Bundle(tiny_bundle), tmp_path / "model.beamlet")
+    with zipfile.ZipFile(tmp_path / "by-hand.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in tiny_bundle.iterdir():
+            archive.write(file, file.name)
+    assert single.is_file()
+    assert translate(single) == translate(tmp_path / "by-hand.zip") == translate(tiny_bundle)
+    single.write_bytes(single.read_bytes()[:-100])
+    with pytest.raises(BundleError, match="unreadable"):
+        Bundle(single)
+
+
+def test_a_bundle_replaced_after_opening_is_noticed(copy):
+    translator = Translator(copy)
+    rewrite(Bundle(copy), copy, **{"weights.bin": b"other"})
+    with pytest.raises(BundleError, match="has been replaced"):
+        translator.translate(TEXT)

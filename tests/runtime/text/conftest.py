@@ -1,0 +1,32 @@
+from types import SimpleNamespace
+
+import pytest
+
+from beamlet.engine import Output
+from beamlet.loading import open_bundle
+from beamlet.search import SearchOptions
+from beamlet.text import translate_texts
+from beamlet.tokenizer import load_tokenizer
+
+
+@pytest.fixture(scope="session")
+def through():
+    """Runs the text layer around `write`, a function that plays the model."""
+    bundle = open_bundle(None)
+    tokenizer = load_tokenizer(bundle)
+
+    def translate(write, text, manifest=bundle.manifest, retry=None, **options):
+        def run(writer, sentences):
+            return [[Output(writer(sentence.text).strip(), (), False)] for sentence in sentences]
+
+        engine = SimpleNamespace(
+            manifest=manifest,
+            tokenizer=tokenizer,
+            options=SearchOptions(),
+            translate=lambda sentences: run(write, sentences),
+            retry=lambda sentences, stop_loops: run(retry or write, sentences),
+        )
+        return translate_texts(engine, [text], **options)[0]
+
+    translate.manifest = bundle.manifest
+    return translate

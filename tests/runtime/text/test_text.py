@@ -1,0 +1,141 @@
+import pytest
+
+from beamlet import Glossary, InputError
+
+
+def kinds(result):
+    return [warning.kind for warning in result.warnings]
+
+
+def seen_by_model(through, text, **options):
+    seen = []
+    through(lambda source: seen.append(source) or source, text, retry=str, **options)
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Dr. Lee is here. He paid 3.5 dollars.", ["Dr. Lee is here.", "He paid 3.5 dollars."]),
+        ("  One.\tTwo.\n\nThree ", ["One.", "Two.", "Three"]),
+        ("See https://a.org/x.y. It works.", ["See ⟦0⟧.", "It works."]),
+        ("- <b>Save</b> it 🎉", ["⟦0⟧Save⟦1⟧ it"]),
+        ("<p><b>One. Two.</b></p>", ["One.", "Two."]),
+        ("Hi {first} {last}, bye", ["Hi ⟦0⟧, bye"]),
+        ("WHERE AM I?", ["Where am I?"]),
+        ("I don’t un\u00adder\u00adstand.", ["I don't understand."]),
+        ("Error: no file", ["Error", "no file"]),
+        *((text, []) for text in ["", " \t", "---", "42", "🙂", "www.a.org", "{n} <b>%s</b>"]),
+    ],
+)
+def test_what_the_model_is_given(through, text, sentences):
+    assert seen_by_model(through, text) == sentences
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  One.  Two!\u2028Three\r\n",
+        'Press <a href="x">here</a>, then (quickly) pay $5 at 10:30 and/or 50% later.',
+        "NO, NO, NO! I SAID {name}.",
+        "no, no, no, no",
+        "The 王芳 file… is `a b` 🎉 at C:\\tmp\\x.",
+        "word " * 600,
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_model_that_copies_changes_nothing(through, text):
+    result = through(str, text)
+    assert (result.text, result.warnings) == (text, ())
+
+
+def test_long_text_is_cut_at_clauses_then_words_and_nothing_is_lost(through):
+    clause = "the small dog ran to the big house"
+    assert set(seen_by_model(through, ", ".join([clause] * 8))) <= {
+        ", ".join([clause] * count) + end for count in (1, 2) for end in ("", ",")
+    }
+    words = [f"{a}{b}{c}" for a in "bcdfghjklm" for b in "aeiouy" for c in "bdgklmnprt"]
+    assert " ".join(seen_by_model(through, " ".join(words))).split() == words
+    assert "".join(seen_by_model(through, "qz" * 500)) == "qz" * 500
+
+
+def test_capitals_are_restored_around_spans(through):
+    assert through(lambda _: "Où est ⟦0⟧ ?", "WHERE IS {name}?").text == "OÙ EST {name} ?"
+
+
+def test_the_model_may_move_spans_but_not_positional_ones(through):
+    def swap(source):
+        return "⟦1⟧ vu par ⟦0⟧"
+
+    moved, kept = through(swap, "{a} saw {b}"), through(swap, "%s saw %d")
+    assert (moved.text, kinds(moved)) == ("{b} vu par {a}", [])
+    assert (kept.text, kinds(kept)) == ("%s vu par %d", ["fallback"])
+
+
+def test_a_dropped_span_is_retried_and_then_placed_by_rule(through):
+    text = "Hello {name}, come in."
+    retried = through(lambda _: "Salut, entre.", text, retry=lambda _: "Salut ⟦0⟧, entre.")
+    assert (retried.text, kinds(retried)) == ("Salut {name}, entre.", [])
+    placed = through(lambda _: "Salut ami, entre donc.", text)
+    assert (placed.text, kinds(placed)) == ("Salut {name} ami, entre donc.", ["fallback"])
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "text", "flags"),
+    [
+        ("dog", "chien chien chien", "chien", ["loop"]),
+        ("dog", "chien, chien.", "chien", ["loop"]),
+        ("Go home.", "Rentre à la à la à la à la maison.", "Rentre à la maison.", ["loop"]),
+        ("Fine.", "Bieeeeeeeeeeeen.", "Bien.", ["loop"]),
+        ("No, no, no!", "Non, non, non !", "Non, non, non !", []),
+        ("We remember.", "Nous nous souvenons.", "Nous nous souvenons.", []),
+        ("It is 3.5 or 1,200.", "C'est 3,5 ou 1 200.", "C'est 3,5 ou 1 200.", []),
+        ("It is 3.5 metres.", "C'est 35 mètres.", "C'est 35 mètres.", ["digits"]),
+        ("This rather long sentence has many words.", "Oui.", "Oui.", ["short"]),
+        ("Hello there.", "...", "Hello there.", ["short"]),
+    ],
+)
+def test_faults_are_mended_or_flagged(through, source, written, text, flags):
+    result = through(lambda _: written, source)
+    assert (result.text, kinds(result)) == (text, flags)
+
+
+@pytest.mark.parametrize(
+    ("text", "targets"),
+    [
+        ("The Car and the carpet", ["auto"]),
+        ("a race car", ["bolide"]),
+        ("Tell us about the US.", ["États-Unis"]),
+        ("I like C++ and .NET!", ["C++", ".NET"]),
+        ("我的汽车很好", ["car"]),
+    ],
+)
+def test_glossary_terms_match_whole_words_longest_first(text, targets):
+    terms = {"car": "auto", "race car": "bolide", "US": "États-Unis", "C++": "C++", ".NET": ".NET"}
+    found = Glossary(terms | {"汽车": "car"}).find(text, 0, len(text))
+    assert [term.target for term in found] == targets
+
+
+def test_an_unmet_term_is_flagged(through):
+    result = through(lambda _: "Mon automobile.", "My car.", glossary=Glossary({"car": "auto"}))
+    assert kinds(result) == ["term"]
+
+
+def test_a_term_that_the_model_cannot_write_is_still_used(through):
+    glossary = Glossary({"car": "Škoda", "Łódź": "Lodz"})
+    assert through(str, "My car is in Łódź.", glossary=glossary).text == "My Škoda is in Lodz."
+
+
+def test_a_sentence_is_built_around_its_terms(translator):
+    result = translator.translate(
+        "I sold my car to Beamlet.", glossary={"car": "bagnole", "Beamlet": "Beamlet"}
+    )
+    assert {"bagnole", "Beamlet"} <= set(result.text.rstrip(".").split())
+    assert "term" not in kinds(result)
+
+
+@pytest.mark.parametrize("rows", ["car\tauto\ncar\tvoiture\n", "car\tauto\ndog\t\n"])
+def test_an_ambiguous_glossary_file_is_refused(rows, tmp_path):
+    (tmp_path / "terms.tsv").write_text(rows)
+    with pytest.raises(InputError, match=r"terms\.tsv"):
+        Glossary.from_file(tmp_path / "terms.tsv")

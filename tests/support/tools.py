@@ -1,0 +1,25 @@
+"""Running the command, and asking for what a machine may lack."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+BEAMLET = [sys.executable, "-m", "beamlet"]
+
+
+def beamlet(*arguments, stdin=b"", **settings):
+    command = [*BEAMLET, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, timeout=120, **settings)
+
+
+def unavailable(reason):
+    """Users may lack a download or a program, but CI must run everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def require_program(name):
+    if not shutil.which(name):
+        unavailable(f"{name} is not installed")
