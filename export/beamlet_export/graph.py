@@ -137,7 +137,7 @@ class Graph:
     ) -> list[Value]:
         """Add a node with several outputs, given as their number or their names."""
         names = [self.new_name() for _ in range(outputs)] if isinstance(outputs, int) else outputs
-        self._nodes.append(helper.make_node(kind, map(self._name, inputs), names, **attributes))
+        self._nodes.append(helper.make_node(kind, [*map(self._name, inputs)], names, **attributes))
         return [Value(self, name) for name in names]
 
     def scan(

@@ -4,11 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from beamlet.bundle import StateSpec
+from beamlet.bundle import ATTENTION, NEXT, StateSpec
 from beamlet_export.graph import CONTRIB, Graph, Value, WeightFile
 from beamlet_export.layers import MASKED
-
-_NEXT = ".next"
 
 
 class EncoderGraph(Graph):
@@ -49,6 +47,7 @@ class DecoderGraph(Graph):
         self.tokens = tokens.reshape(-1)
         self.sentences, self.beam = tokens.size(0), tokens.size(1)
         self.caches: list[StateSpec] = []
+        self._attention_maps = 0
 
     @cached_property
     def position(self) -> Value:
@@ -63,7 +62,14 @@ class DecoderGraph(Graph):
         return self.input(name, np.float32, ["parents", "width"]).op("Gather", self._parents)
 
     def renew(self, name: str, value: Value) -> None:
-        self.output(name + _NEXT, value)
+        self.output(name + NEXT, value)
+
+    def attention_weights(self, scores: Value) -> Value:
+        """Softmax of [sentences, heads, beam, source], as an output that `explain` can ask for."""
+        (weights,) = self.multi_op("Softmax", [f"{ATTENTION}{self._attention_maps}"], scores)
+        self._attention_maps += 1
+        self.expose(weights.name)
+        return weights
 
     def attend_to_history(
         self, name: str, qkv: Value, bias: Value | None, heads: int, size: int, scale: float
@@ -77,7 +83,7 @@ class DecoderGraph(Graph):
         past = [self.input(cache, np.float32, ["rows", heads, "steps", size]) for cache in names]
         context, *present = self.multi_op(
             "DecoderMaskedMultiHeadAttention",
-            [self.new_name(), *(cache + _NEXT for cache in names)],
+            [self.new_name(), *(cache + NEXT for cache in names)],
             *qkv.unsqueeze(1).split(3),
             None,
             bias,

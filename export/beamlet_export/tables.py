@@ -38,7 +38,7 @@ class Int8Table:
 
     def __init__(self, weight: Array) -> None:
         self._mean = weight.mean(axis=0)
-        self._spread = np.where(weight.std(axis=0) > 0, weight.std(axis=0), np.float32(1))
+        self._spread: Array = np.where(weight.std(axis=0) > 0, weight.std(axis=0), np.float32(1))
         self._rows, self._scales = quantise(_padded((weight - self._mean) / self._spread))
 
     def embed(self, ids: Value) -> Value:
@@ -46,7 +46,8 @@ class Int8Table:
 
     def weights(self, ids: Value) -> Value:
         scales = ids.graph.op("Gather", self._scales, ids).unsqueeze(1)
-        return ids.graph.op("Gather", self._rows, ids).cast(np.float32) * scales * self._spread
+        rows = ids.graph.op("Gather", self._rows, ids).cast(np.float32)
+        return rows * scales * self._spread
 
     def logits(self, features: Value, ids: Sequence[int] | None = None) -> Value:
         scales = self._scales if ids is None else _padded(self._scales[list(ids)])

@@ -15,11 +15,6 @@ _BOM_BYTES = 3
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_text(path: Path, encoding: str, max_bytes: int) -> str:
-    """A whole file, with its line ends as they are."""
-    return decode_whole(read_chunks(path), str(path), encoding, max_bytes)
-
-
 def read_chunks(path: Path) -> Iterator[bytes]:
     try:
         with path.open("rb", buffering=0) as file:

@@ -107,7 +107,7 @@ class _Marian(Tokenizer):
         self._source = SentencePieceProcessor(model_proto=files[SOURCE_PIECES])
         self._target = SentencePieceProcessor(model_proto=files[TARGET_PIECES])
         self._source_ids: dict[str, int] = json.loads(files[SOURCE_IDS])
-        self._target_ids = self._source_ids
+        self._target_ids: dict[str, int] = self._source_ids
         if TARGET_IDS in files:
             self._target_ids = json.loads(files[TARGET_IDS])
         self._pieces = {target_id: piece for piece, target_id in self._target_ids.items()}
@@ -156,7 +156,7 @@ class _ByteLevel(Tokenizer):
             ) from error
         self._model = tokenizers.Tokenizer.from_buffer(files[TOKENIZERS])
         self._model.encode_special_tokens = True  # a user's "</s>" is text
-        self.unknown_id = self._model.token_to_id("<unk>")
+        self.unknown_id = self._model.token_to_id("<unk>") or 0
 
     def encode_source(self, text: str) -> list[int]:
         return list(self._model.encode(text, add_special_tokens=False).ids)

@@ -7,7 +7,7 @@ from typing import Any
 
 import transformers
 from huggingface_hub import ModelCard
-from transformers.utils import cached_file
+from transformers.utils.hub import cached_file
 
 from beamlet.errors import BundleError
 from beamlet.model import TargetIds

@@ -204,4 +204,5 @@ def _attend(
         scores = (mixed * energy).op("ReduceSum", [4], keepdims=0)
     else:
         scores = queries @ keys
-    return Linear.of(precision, attention.output)(weigh(scores + padding_bias, values, width))
+    weights = graph.attention_weights(scores + padding_bias)
+    return Linear.of(precision, attention.output)(weigh(weights, values, width))

@@ -165,7 +165,7 @@ class Transformer(ABC):
             qkv = Linear.of(precision, block.query, block.key, block.value)
             queries, keys, values = packing.pad(qkv(stack.before(block, stream))).split(3)
             scores = block.split(queries, sentences) @ block.prepare_keys(keys, sentences) + bias
-            context = weigh(scores, block.split(values, sentences), block.width)
+            context = weigh(scores.op("Softmax"), block.split(values, sentences), block.width)
             stream = stack.absorb(block, stream, packing.pack(context), precision)
             stream = stack.feed_forward(layer, stream, precision)
         memory = stack.leave(stream)
@@ -207,7 +207,8 @@ class Transformer(ABC):
             queries = Linear.of(precision, block.query)(stack.before(block, stream))
             keys = graph.per_sentence(f"cross{index}.keys")
             scores = block.split(queries, graph.sentences) @ keys + padding_bias
-            context = weigh(scores, graph.per_sentence(f"cross{index}.values"), block.width)
+            values = graph.per_sentence(f"cross{index}.values")
+            context = weigh(graph.attention_weights(scores), values, block.width)
             stream = stack.absorb(block, stream, context, precision)
             stream = stack.feed_forward(layer, stream, precision)
         return stack.leave(stream)

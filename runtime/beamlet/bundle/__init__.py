@@ -1,6 +1,14 @@
 """The bundle format, for the runtime that reads it and the exporter that writes it."""
 
-from beamlet.bundle.manifest import FORMAT_VERSION, Manifest, Precision, StateSpec, TokenizerSpec
+from beamlet.bundle.manifest import (
+    ATTENTION,
+    FORMAT_VERSION,
+    NEXT,
+    Manifest,
+    Precision,
+    StateSpec,
+    TokenizerSpec,
+)
 from beamlet.bundle.storage import (
     DECODER,
     ENCODER,
@@ -13,10 +21,12 @@ from beamlet.bundle.storage import (
 )
 
 __all__ = [
+    "ATTENTION",
     "DECODER",
     "ENCODER",
     "FORMAT_VERSION",
     "MANIFEST",
+    "NEXT",
     "SINGLE_FILE_SUFFIX",
     "WEIGHTS",
     "Bundle",

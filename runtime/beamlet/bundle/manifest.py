@@ -11,6 +11,9 @@ from beamlet.search import SearchOptions
 
 FORMAT_VERSION = 1
 
+NEXT = ".next"  # after a state's name, the decoder output that renews it
+ATTENTION = "attention"  # before a layer's number, the decoder output with its attention weights
+
 Precision = Literal["int8", "float32"]
 
 

@@ -70,7 +70,7 @@ class Bundle:
     def _check(self, name: str) -> str | None:
         try:
             with self._open(name) as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         except BundleError as error:
             return str(error)
         return None if digest == self.manifest.files[name] else f"{name} is truncated or altered"

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from onnxruntime import InferenceSession, OrtValue
 
-from beamlet.bundle import StateSpec
+from beamlet.bundle import NEXT, StateSpec
 from beamlet.inference.cache import Cache, extend_ancestry
 from beamlet.model import Candidates, Ints
-
-_NEXT = ".next"  # a state's output is named after its input
 
 
 class _Decoder:
@@ -22,6 +20,7 @@ class _Decoder:
         self._inputs = {declared.name for declared in session.get_inputs()}
         self._renewed = [state.name for state in states if state.role == "hypothesis"]
         self._caches: dict[str, OrtValue] = {}
+        self.watched: dict[str, list[np.ndarray]] = {}  # other outputs, kept from every step
 
     def bind(self, name: str, value: OrtValue) -> None:
         self._binding.bind_ortvalue_input(name, value)
@@ -37,14 +36,16 @@ class _Decoder:
         for name, array in inputs.items():
             binding.bind_cpu_input(name, array)
         binding.clear_binding_outputs()
-        for name in Candidates._fields:
+        for name in (*Candidates._fields, *self.watched):
             binding.bind_output(name)
         for name in self._renewed:
-            binding.bind_output(name + _NEXT, self._device)
+            binding.bind_output(name + NEXT, self._device)
         for name, value in self._caches.items():
-            binding.bind_ortvalue_output(name + _NEXT, value)
+            binding.bind_ortvalue_output(name + NEXT, value)
         self._session.run_with_iobinding(binding)
         ids, log_probs, named_log_probs, *states = binding.get_outputs()
+        for values in self.watched.values():
+            values.append(states.pop(0).numpy())
         for name, value in zip(self._renewed, states, strict=False):
             self.bind(name, value)
         return Candidates(ids.numpy(), log_probs.numpy(), named_log_probs.numpy())
@@ -97,6 +98,11 @@ class CompactDecoding:
         if self._cache and self._cache.select(sentences, parents, self._position):
             self._bind_cache()
 
+    def watch(self, names: Sequence[str]) -> dict[str, list[np.ndarray]]:
+        """Lists to which each step from now on adds these outputs of the graph."""
+        self._decoder.watched = {name: [] for name in names}
+        return self._decoder.watched
+
     def _bind_cache(self) -> None:
         for name, array in self._cache.tensors.items() if self._cache else ():
             self._decoder.bind_cache(name, OrtValue.ortvalue_from_numpy(array))
@@ -138,7 +144,7 @@ class FixedDecoding:
             ancestry=self._ancestry,
         )
         self._position += 1
-        return Candidates(*(array[self._live, : tokens.shape[1]] for array in candidates))
+        return Candidates._make(array[self._live, : tokens.shape[1]] for array in candidates)
 
     def select(self, sentences: Ints, parents: Ints) -> None:
         self._live = self._live[sentences]

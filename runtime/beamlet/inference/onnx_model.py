@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from beamlet.bundle import DECODER, ENCODER, Bundle
+from beamlet.bundle import ATTENTION, DECODER, ENCODER, Bundle
 from beamlet.inference.decoding import CompactDecoding, FixedDecoding
 from beamlet.inference.sessions import Device, open_session
-from beamlet.model import Decoding, Ints
+from beamlet.model import Decoding, Floats, Ints
 
 # Vector kernels sum a row's last few values in another order than the rest. With whole vectors
 # only, padding adds exact zeros, and a sentence gets the same bits in any batch.
@@ -47,3 +47,16 @@ class OnnxModel:
             return CompactDecoding(self._decoder, self._states, encoded, len(sources))
         shape = (len(sources), max_beam, max_steps)
         return FixedDecoding(self._decoder, self._states, encoded, shape, self._device)
+
+    def attention(self, source: Sequence[int], output: Sequence[int]) -> Floats | None:
+        """[output, source]: where the decoder looks as it writes, averaged over layers and heads."""
+        names = [out.name for out in self._decoder.get_outputs() if out.name.startswith(ATTENTION)]
+        decoding = self.encode([source], 1, len(output))
+        if not names or not isinstance(decoding, CompactDecoding):
+            return None
+        maps, first = decoding.watch(names), np.zeros((1, 1), np.int64)
+        for token in [self.target_ids.start, *output[:-1]]:
+            decoding.step(first + token, 1, first[:, :, None])
+            decoding.select(first[0], first)
+        weights = np.array(list(maps.values()))[:, :, 0, :, 0, : len(source)]
+        return np.asarray(weights.mean(axis=(0, 2)))  # from [layers, output, heads, source]

@@ -61,8 +61,8 @@ class Forced:
         self.steps = frozenset(np.flatnonzero((self._ids != NO_ID).any(axis=0)).tolist())
 
     def named(self, sentences: Ints, step: int, beam: int) -> Ints:
-        """[sentences, beam, 1]: the ids to ask the model about."""
-        return np.maximum(self._ids[sentences, step], 0)[:, None, None].repeat(beam, axis=1)
+        """[sentences, beam, 1]: the ids to ask the model about, or NO_ID."""
+        return np.repeat(self._ids[sentences, step, None, None], beam, axis=1)
 
     def impose(
         self, sentences: Ints, step: int, cost: Floats, ids: Ints, log_probs: Floats

@@ -63,7 +63,7 @@ class Terms:
         self._ids, self._written = self._ids[rows], self._written[rows]
 
     def _advance(self, parents: Ints, ids: Ints) -> Ints:
-        written = self._written[np.arange(len(parents))[:, None], parents]
+        written = self._written[np.arange(len(ids))[:, None], parents]
         ids = ids[:, :, None, None]
         restarted = ids == self._ids[:, None, :, :, 0]
         advanced = np.where(ids == self._next(written), written + 1, restarted)

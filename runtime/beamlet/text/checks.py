@@ -34,9 +34,9 @@ def is_short(source: str, translation: str) -> bool:
 
 
 class _Run(NamedTuple):
-    """Some words, said `count` times in a row."""
+    """Some words, said `times` times in a row."""
 
-    count: int
+    times: int
     start: int
     unit: int
 
@@ -46,15 +46,15 @@ def without_loops(source: str, translation: str) -> str:
     if not _STUTTER.search(source):
         translation = _STUTTER.sub(r"\1", translation)
     source_words = [word.lower() for word in WORD.findall(source)]
-    allowed = _longest_run(source_words).count
+    allowed = _longest_run(source_words).times
     # Languages double words by themselves ("nous nous"), but never to translate a lone word.
     tolerated = allowed + (len(source_words) > 1)
     while True:
         words = list(WORD.finditer(translation))
         run = _longest_run([word[0].lower() for word in words])
-        if run.count <= tolerated or (run.count == 2 and not words[run.start][0][1:]):
+        if run.times <= tolerated or (run.times == 2 and not words[run.start][0][1:]):
             return translation
-        kept, last = (words[run.start + n * run.unit - 1] for n in (allowed, run.count))
+        kept, last = (words[run.start + n * run.unit - 1] for n in (allowed, run.times))
         translation = translation[: kept.end()] + translation[last.end() :]
 
 
@@ -67,6 +67,6 @@ def _longest_run(words: list[str]) -> _Run:
         for index in range(unit, len(words)):
             is_repeat = words[index] == words[index - unit] and not words[index].isdigit()
             streak = streak + 1 if is_repeat else 0
-            if streak // unit + 1 > best.count:
+            if streak // unit + 1 > best.times:
                 best = _Run(streak // unit + 1, index - streak - unit + 1, unit)
     return best
