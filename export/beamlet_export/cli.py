@@ -7,8 +7,9 @@ from typing import get_args
 import click
 
 from beamlet.bundle import Bundle, Precision, check_destination
+from beamlet.errors import OptionError
 from beamlet.table import read_lines
-from beamlet.tokenizer import make_tokenizer
+from beamlet_export.classifier import RecurrentClassifier
 from beamlet_export.exporter import export_bundle
 from beamlet_export.shortlist import DEFAULT_SIZE, build_shortlist
 from beamlet_export.sources import load_family
@@ -55,11 +56,14 @@ def export(
     family.manifest = replace(
         manifest, name=name or manifest.name, licence=licence or manifest.licence
     )
-    shortlist = None
-    if corpus and manifest.target:
-        tokenizer = make_tokenizer(manifest.tokenizer, family.tokenizer_files)
-        lines = read_lines(corpus, encoding)
-        shortlist = build_shortlist(lines, tokenizer, manifest.target, shortlist_size)
-    differences = export_bundle(family, output, precision, shortlist)
+    if isinstance(family, RecurrentClassifier):
+        if corpus:
+            raise OptionError("a classifier writes no text, so it takes no --shortlist")
+        differences = family.export(output, precision)
+    else:
+        shortlist = None
+        if corpus:
+            shortlist = build_shortlist(read_lines(corpus, encoding), family, shortlist_size)
+        differences = export_bundle(family, output, precision, shortlist)
     click.echo(f"Checked: {differences}.")
     click.echo(f"Wrote {output} ({precision}, {Bundle(output).size() / 1e6:.1f} MB).")

@@ -14,7 +14,7 @@ from beamlet_export.families.family import Family
 from beamlet_export.shortlist import Shortlist
 
 # Unsorted and unequal, so that padding, beam reordering and a shrinking batch are all exercised.
-_TEXTS = (
+TEXTS = (
     "We took the early train to the coast, and it rained all day.",
     "Good morning.",
     "She does not know why the shop on the corner closed, but she misses the bread they sold.",
@@ -63,7 +63,7 @@ def compare(bundle: Bundle, family: Family, shortlist: Shortlist | None) -> Diff
     model.target_ids = replace(target, forced_first=None, end_at_limit=False)  # those score zero
     sources = [
         (*spec.source_start, *ids[:longest], *spec.source_end)
-        for ids in (tokenizer.encode_source(spec.source_prefix + text) for text in _TEXTS)
+        for ids in (tokenizer.encode_source(spec.source_prefix + text) for text in TEXTS)
     ]
     options = replace(_SEARCH, max_length=min(_SEARCH.max_length, longest))
     differences = []

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from beamlet.errors import InputError
-from beamlet.model import TargetIds
 from beamlet.search.options import check_range
-from beamlet.tokenizer import Tokenizer
+from beamlet.tokenizer import make_tokenizer
+from beamlet_export.families.family import Family
 
 DEFAULT_SIZE = 8000
 MIN_SIZE = 64
@@ -23,9 +23,10 @@ class Shortlist:
         return sorted({*self.ids, *(self.source_to_target[i] for i in source)})
 
 
-def build_shortlist(
-    lines: Iterable[str], tokenizer: Tokenizer, target: TargetIds, size: int
-) -> Shortlist:
+def build_shortlist(lines: Iterable[str], family: Family, size: int) -> Shortlist:
+    tokenizer = make_tokenizer(family.manifest.tokenizer, family.tokenizer_files)
+    target = family.manifest.target
+    assert target
     check_range("the shortlist's size", size, MIN_SIZE, 1_000_000)
     counts: Counter[int] = Counter()
     for line in lines:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from beamlet.errors import BundleError, OptionError
+from beamlet_export.classifier import RecurrentClassifier
 from beamlet_export.families.family import Family
 from beamlet_export.families.recurrent import RecurrentTranslator
 from beamlet_training.checkpoint import BEST, LAST, load_checkpoint
@@ -11,13 +12,14 @@ from beamlet_training.checkpoint import BEST, LAST, load_checkpoint
 _SUPPORTED = "T5, Flan-T5, Marian (OPUS-MT), BART, and the runs of `beamlet train`"
 
 
-def load_family(location: str, task: str | None) -> Family:
+def load_family(location: str, task: str | None) -> Family | RecurrentClassifier:
     path = Path(location)
     if path.is_file() or (path / BEST).exists() or (path / LAST).exists():
         if task:
             raise OptionError("--task is for pretrained models: a run has its own")
         name = path.stem if path.is_file() else path.resolve().name
-        return RecurrentTranslator(load_checkpoint(path), name)
+        checkpoint = load_checkpoint(path)
+        return (RecurrentClassifier if checkpoint.labels else RecurrentTranslator)(checkpoint, name)
     return _load_pretrained(location, task)
 
 

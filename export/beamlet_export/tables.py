@@ -47,7 +47,7 @@ class Int8Table:
     def weights(self, ids: Value) -> Value:
         scales = ids.graph.op("Gather", self._scales, ids).unsqueeze(1)
         rows = ids.graph.op("Gather", self._rows, ids).cast(np.float32)
-        return rows * scales * self._spread
+        return (rows * scales).op("Mul", self._spread)
 
     def logits(self, features: Value, ids: Sequence[int] | None = None) -> Value:
         scales = self._scales if ids is None else _padded(self._scales[list(ids)])

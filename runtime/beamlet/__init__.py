@@ -15,6 +15,7 @@ from beamlet.errors import (
 from beamlet.results import Translation, TranslationWarning
 
 if TYPE_CHECKING:
+    from beamlet.classifier import Classification, Classifier
     from beamlet.file_translation import translate_file
     from beamlet.folders import translate_files
     from beamlet.text import Glossary
@@ -24,6 +25,8 @@ __all__ = [
     "BeamletError",
     "BundleError",
     "CancelledError",
+    "Classification",
+    "Classifier",
     "DeviceError",
     "Glossary",
     "InputError",
@@ -38,6 +41,8 @@ __all__ = [
 
 # Imported on first use, so that training and `--help` do not wait for onnxruntime.
 _HOMES = {
+    "Classification": "beamlet.classifier",
+    "Classifier": "beamlet.classifier",
     "Glossary": "beamlet.text",
     "Translator": "beamlet.translator",
     "translate_file": "beamlet.file_translation",

@@ -40,7 +40,7 @@ class Engine:
     control: Control
 
     def translate(self, sentences: Sequence[Sentence]) -> list[list[Output]]:
-        requests = [self.request(sentence, index) for index, sentence in enumerate(sentences)]
+        requests = [self._request(sentence, index) for index, sentence in enumerate(sentences)]
         return self._search(requests, self.options, self.control)
 
     def retry(self, sentences: Sequence[Sentence], stop_loops: bool) -> list[list[Output]]:
@@ -51,7 +51,7 @@ class Engine:
             options = replace(options, beam_size=size, n_best=size)
         if stop_loops:
             options = replace(options, no_repeat_ngram=_RETRY_NGRAM)
-        requests = [self.request(sentence, index) for index, sentence in enumerate(sentences)]
+        requests = [self._request(sentence, index) for index, sentence in enumerate(sentences)]
         return self._search(requests, options, replace(self.control, progress=None))
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Output]:
@@ -62,16 +62,13 @@ class Engine:
         for index, (source, translation) in enumerate(pairs):
             ids = (*self.tokenizer.encode_target(translation), target.end)
             _check_length(len(ids), self.manifest.max_source_length - 1, index)
-            requests.append(replace(self.request(Sentence(source), index), prefix=ids))
+            requests.append(replace(self._request(Sentence(source), index), prefix=ids))
         steps = 1 + max((len(request.prefix) for request in requests), default=0)
         options = SearchOptions(beam_size=1, max_length=steps)
         return [outputs[0] for outputs in self._search(requests, options, self.control)]
 
-    def request(self, sentence: Sentence, index: int = 0) -> Request:
-        spec = self.manifest.tokenizer
-        ids = self.tokenizer.encode_source(spec.source_prefix + sentence.text)
-        source = (*spec.source_start, *self.language_tag, *ids, *spec.source_end)
-        _check_length(len(source), self.manifest.max_source_length, index)
+    def _request(self, sentence: Sentence, index: int = 0) -> Request:
+        source = source_ids(sentence.text, self.manifest, self.tokenizer, self.language_tag, index)
         prefix = self.tokenizer.encode_target(sentence.prefix) if sentence.prefix else ()
         return Request(source, tuple(prefix), tuple(map(self._spellings, sentence.terms)))
 
@@ -97,6 +94,17 @@ class Engine:
         pieces = map(self.tokenizer.piece, hypothesis.ids)
         tokens = tuple(zip(pieces, hypothesis.log_probs, strict=True))
         return Output(text, tokens, hypothesis.hit_limit)
+
+
+def source_ids(
+    text: str, manifest: Manifest, tokenizer: Tokenizer, tag: tuple[int, ...] = (), index: int = 0
+) -> tuple[int, ...]:
+    """All that the encoder reads. `index` names the text, should it be too long."""
+    spec = manifest.tokenizer
+    ids = tokenizer.encode_source(spec.source_prefix + text)
+    source = (*spec.source_start, *tag, *ids, *spec.source_end)
+    _check_length(len(source), manifest.max_source_length, index)
+    return source
 
 
 def _check_length(pieces: int, limit: int, index: int) -> None:

@@ -47,9 +47,12 @@ _LABEL = re.compile(
 
 def named_columns(cells: Sequence[str]) -> tuple[int, int] | None:
     """The places of the source and target, if this row is a header that names two sides."""
+    names = [cell.casefold() for cell in cells]
+    if "text" in names and "label" in names:  # a classifier's corpus
+        return names.index("text"), names.index("label")
     places: dict[str, int] = {}
-    for place, cell in enumerate(cells):
-        label = _LABEL.fullmatch(cell.casefold())
+    for place, name in enumerate(names):
+        label = _LABEL.fullmatch(name)
         if label and label[1] in _MEANINGS:
             places.setdefault(_MEANINGS[label[1]], place)
     if "source" in places and "target" in places:

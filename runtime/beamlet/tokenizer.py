@@ -42,6 +42,9 @@ class Tokenizer(ABC):
     def reads(self, text: str) -> bool:
         """Whether the model has source pieces of its own for every character."""
 
+    def source_piece(self, source_id: int) -> str:
+        return self.piece(source_id)
+
     def writes(self, text: str) -> bool:
         return self.unknown_id not in self.encode_target(text)
 
@@ -110,7 +113,9 @@ class _Marian(Tokenizer):
         self._target_ids: dict[str, int] = self._source_ids
         if TARGET_IDS in files:
             self._target_ids = json.loads(files[TARGET_IDS])
-        self._pieces = {target_id: piece for piece, target_id in self._target_ids.items()}
+        self._pieces: dict[int, str] = {
+            target_id: piece for piece, target_id in self._target_ids.items()
+        }
         self.unknown_id = self._target_ids["<unk>"]
 
     def encode_source(self, text: str) -> list[int]:
@@ -130,6 +135,9 @@ class _Marian(Tokenizer):
 
     def piece(self, target_id: int) -> str:
         return self._pieces.get(target_id, "<unk>")
+
+    def source_piece(self, source_id: int) -> str:
+        return next(piece for piece, i in self._source_ids.items() if i == source_id)
 
     def find_piece(self, piece: str) -> int | None:
         return self._target_ids.get(piece)

@@ -1,9 +1,10 @@
 """Checkpoints: one safetensors file with weights, vocabulary and settings. No pickled code."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 import safetensors
 import safetensors.torch
@@ -13,12 +14,15 @@ from torch import Tensor
 
 from beamlet.errors import BundleError
 from beamlet.files import replacing
+from beamlet_training.classifier import SequenceClassifier
 from beamlet_training.seq2seq import Seq2Seq
 from beamlet_training.settings import ModelSettings, TrainingSettings
 from beamlet_training.vocabulary import load_vocabulary
 
 FORMAT_VERSION = 1
 BEST, LAST = "best.safetensors", "last.safetensors"
+
+Network = TypeVar("Network", Seq2Seq, SequenceClassifier)
 
 _PROBLEMS_SHOWN = 5
 _READING_ERRORS = (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError)
@@ -49,9 +53,15 @@ class Checkpoint:
     weights: dict[str, Tensor]
     progress: Progress = field(default_factory=Progress)
     optimizer: dict[str, Tensor] = field(default_factory=dict)  # empty where only weights are kept
+    labels: tuple[str, ...] = ()  # a classifier's classes
 
     def network(self, dropout: float = 0.0) -> Seq2Seq:
-        network = Seq2Seq(self.model, dropout)
+        return self._filled(Seq2Seq(self.model, dropout))
+
+    def classifier(self, dropout: float = 0.0) -> SequenceClassifier:
+        return self._filled(SequenceClassifier(self.model, len(self.labels), dropout))
+
+    def _filled(self, network: Network) -> Network:
         with torch.no_grad():
             for name, parameter in network.named_parameters():
                 parameter.copy_(self.weights[name])
@@ -75,9 +85,15 @@ class Checkpoint:
             "model": asdict(self.model),
             "training": asdict(self.training),
             "progress": asdict(self.progress),
+            "labels": self.labels,
         }
         with replacing(path) as file:
             file.write(safetensors.torch.save(tensors, {"beamlet": json.dumps(header)}))
+
+
+def new_weights(model: ModelSettings, labels: Sequence[str]) -> dict[str, Tensor]:
+    network = SequenceClassifier(model, len(labels)) if labels else Seq2Seq(model)
+    return {name: weight.detach() for name, weight in network.named_parameters()}
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
@@ -112,12 +128,14 @@ def _read(path: Path) -> Checkpoint:
         _with_prefix(tensors, "weights."),
         Progress(**header["progress"]),
         _with_prefix(tensors, "optimizer."),
+        tuple(header.get("labels", ())),
     )
 
 
 def _weight_problems(checkpoint: Checkpoint) -> Iterator[str]:
     with torch.device("meta"):  # shapes alone: no memory is taken and no random number drawn
-        shapes = {name: p.shape for name, p in Seq2Seq(checkpoint.model).named_parameters()}
+        weights = new_weights(checkpoint.model, checkpoint.labels)
+    shapes = {name: weight.shape for name, weight in weights.items()}
     yield from _tensor_problems(checkpoint.weights, shapes)
 
 

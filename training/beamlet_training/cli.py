@@ -11,7 +11,7 @@ from beamlet.errors import OptionError
 from beamlet_training.config import gather_choices
 from beamlet_training.corpora import Corpus
 from beamlet_training.folder import RunFolder
-from beamlet_training.run import Run, train_translator
+from beamlet_training.run import Run, train_model
 from beamlet_training.settings import SETTINGS
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -71,7 +71,7 @@ def train(
     threads: int | None,
     **settings: object,
 ) -> None:
-    """Train a translator on sentence pairs.
+    """Train a translator on sentence pairs, or a classifier on texts and their labels.
 
     A CORPUS is a TSV or CSV file with a sentence and its translation on each row, or the first of
     two aligned files. Any of them may be gzipped.
@@ -88,4 +88,4 @@ def train(
         resume=resume,
         overwrite=overwrite,
     )
-    train_translator(run, device, threads)
+    train_model(run, device, threads)

@@ -15,6 +15,7 @@ from beamlet_training.report import Report
 from beamlet_training.settings import TrainingSettings
 
 SAMPLE_PAIRS = 200_000
+MAX_LABELS = 10_000
 _MAX_SAMPLED_CHARACTERS = 2000  # a side
 
 
@@ -63,17 +64,33 @@ def _sample(survey: Survey, pair: Pair, generator: random.Random) -> None:
         survey.sample[place] = pair
 
 
+def find_labels(corpus: Corpus, known: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """A corpus's labels, sorted; or the `known` ones, once it proves to have no other."""
+    labels = set(known)
+    for text, label in corpus:
+        if text and label and label not in labels:
+            if known:
+                raise InputError(f"{corpus.path} has the label {label!r}, which the model lacks")
+            labels.add(label)
+        if len(labels) > MAX_LABELS:
+            raise InputError(f"{corpus.path} has over {MAX_LABELS:,} labels: is the text first?")
+    if len(labels) < 2:
+        raise InputError(f"{corpus.path} needs at least two labels")
+    return tuple(sorted(labels))
+
+
 def encode_corpus(
     corpus: Corpus,
     survey: Survey,
     vocabulary: SentencePieceProcessor,
     settings: TrainingSettings,
     report: Report,
+    labels: Sequence[str] = (),
 ) -> Dataset:
     """The corpus as ids, followed by the made-up pairs."""
-    data = Dataset(corpus, vocabulary, settings.max_pieces)
+    data = Dataset(corpus, vocabulary, settings.max_pieces, labels)
     _account("Train", corpus, data, report)
-    if count := round(settings.augment * survey.usable):
+    if not labels and (count := round(settings.augment * survey.usable)):
         real = len(data)
         data.extend(augment(survey.sample, count, settings.seed))
         report.say(f"Augmentation: {len(data) - real:,} more pairs.")

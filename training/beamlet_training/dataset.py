@@ -2,7 +2,7 @@
 
 import zlib
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -51,8 +51,14 @@ class Sequences:
 
 class Dataset:
     def __init__(
-        self, pairs: Iterable[tuple[str, str]], vocabulary: SentencePieceProcessor, max_pieces: int
+        self,
+        pairs: Iterable[tuple[str, str]],
+        vocabulary: SentencePieceProcessor,
+        max_pieces: int,
+        labels: Sequence[str] = (),
     ) -> None:
+        """With `labels`, each target is one of them, and is stored as its place among them."""
+        self._labels = {label: [place] for place, label in enumerate(labels)}
         self.sources, self.targets = Sequences(), Sequences()
         self.empty = self.too_long = 0
         self._vocabulary, self._max_pieces = vocabulary, max_pieces
@@ -62,9 +68,9 @@ class Dataset:
         """Add pairs, skipping and counting those with an empty or over-long side."""
         remaining = iter(pairs)
         while chunk := list(islice(remaining, _CHUNK)):
-            sides = (self._vocabulary.encode(list(side)) for side in zip(*chunk, strict=True))
-            for source, target in zip(*sides, strict=True):
-                self._add(source, target)
+            sources, targets = map(list, zip(*chunk, strict=True))
+            for ids in zip(self._vocabulary.encode(sources), self._encode(targets), strict=True):
+                self._add(*ids)
 
     def __len__(self) -> int:
         return len(self.sources.lengths())
@@ -90,6 +96,11 @@ class Dataset:
         source, target = self.sources.padded(rows).to(device), self.targets.padded(rows).to(device)
         previous = torch.nn.functional.pad(target[:, :-1], (1, 0), value=BOS)
         return Batch(source, (source != PAD).sum(dim=1), previous, target)
+
+    def _encode(self, targets: list[str]) -> list[list[int]]:
+        if self._labels:
+            return [self._labels.get(target, []) for target in targets]
+        return list(self._vocabulary.encode(targets))
 
     def _add(self, source: list[int], target: list[int]) -> None:
         if not source or not target:

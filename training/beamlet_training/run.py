@@ -7,11 +7,13 @@ import torch
 
 from beamlet.errors import InputError
 from beamlet_training.checkpoint import Checkpoint
+from beamlet_training.classification import ClassificationTask
 from beamlet_training.cluster import Cluster, join_cluster
 from beamlet_training.config import Choices, apply_choices
 from beamlet_training.corpora import (
     Corpus,
     encode_corpus,
+    find_labels,
     report_overlap,
     survey_corpus,
     usable_dev,
@@ -20,8 +22,9 @@ from beamlet_training.dataset import Dataset
 from beamlet_training.folder import RunFolder
 from beamlet_training.hardware import choose_device
 from beamlet_training.report import Report
-from beamlet_training.settings import ModelSettings, TrainingSettings
+from beamlet_training.settings import CLASSIFIER, ModelSettings, TrainingSettings
 from beamlet_training.start import from_last, from_other_model, from_scratch, new_settings
+from beamlet_training.task import Task
 from beamlet_training.trainer import Trainer
 from beamlet_training.translation import TranslationTask
 from beamlet_training.vocabulary import load_vocabulary
@@ -38,7 +41,7 @@ class Run:
     overwrite: bool = False
 
 
-def train_translator(run: Run, device: str = "auto", threads: int | None = None) -> None:
+def train_model(run: Run, device: str = "auto", threads: int | None = None) -> None:
     """Only the leader touches checkpoints, so machines need not share a file system."""
     if threads:
         torch.set_num_threads(threads)
@@ -48,24 +51,32 @@ def train_translator(run: Run, device: str = "auto", threads: int | None = None)
         Trainer(start, task, run.folder, cluster, report).run()
 
 
-def _prepare(run: Run, cluster: Cluster, report: Report) -> tuple[Checkpoint, TranslationTask]:
+def _prepare(run: Run, cluster: Cluster, report: Report) -> tuple[Checkpoint, Task]:
     """Nothing is written until the settings and both corpora have proved sound."""
     stored = cluster.on_leader(lambda: _stored_start(run, cluster.size, report))
-    model = stored.model if stored else apply_choices(ModelSettings(), run.choices)
+    defaults = CLASSIFIER if run.choices.get("task") == "classify" else ModelSettings()
+    model = stored.model if stored else apply_choices(defaults, run.choices)
     settings = stored.training if stored else new_settings(TrainingSettings(), run.choices)
 
     report.say(f"Reading {run.train.path}")
     dev = list(run.dev)
     survey = survey_corpus(run.train, dev, settings.seed)
-    start = stored or cluster.on_leader(lambda: from_scratch(model, settings, survey.sample))
+    labels: tuple[str, ...] = ()
+    if model.task == "classify":
+        labels = find_labels(run.dev, find_labels(run.train, stored.labels if stored else ()))
+    start = stored or cluster.on_leader(
+        lambda: from_scratch(model, settings, survey.sample, labels)
+    )
     vocabulary = load_vocabulary(start.vocabulary)
     report.say(f"Vocabulary: {len(vocabulary):,} pieces.")
     dev = usable_dev(run.dev, dev, vocabulary, settings.max_pieces, report)
-    data = encode_corpus(run.train, survey, vocabulary, settings, report)
+    data = encode_corpus(run.train, survey, vocabulary, settings, report, labels)
     report_overlap(survey, dev, report)
 
     _open_folder(run, start, data, cluster)
-    return start, TranslationTask(start, data, dev, cluster.device)
+    return start, (ClassificationTask if labels else TranslationTask)(
+        start, data, dev, cluster.device
+    )
 
 
 def _stored_start(run: Run, processes: int, report: Report) -> Checkpoint | None:

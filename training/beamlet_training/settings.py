@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 
 from beamlet.errors import OptionError
 
+TaskName = Literal["translate", "classify"]
 Cell = Literal["rnn", "gru", "lstm"]
 AttentionKind = Literal["dot", "additive", "none"]
 
@@ -75,6 +76,11 @@ def _check(problems: Iterable[str | None]) -> None:
 class ModelSettings:
     """The shape of a network. A checkpoint stores it, and fine-tuning cannot change it."""
 
+    task: TaskName = _setting(
+        "translate",
+        _one_of(TaskName),
+        "With classify, the second column is a label, and there is no decoder.",
+    )
     cell: Cell = _setting("lstm", _one_of(Cell), "The recurrent cell.")
     attention: AttentionKind = _setting(
         "dot", _one_of(AttentionKind), "How the decoder reads the source; none is one fixed vector."
@@ -96,7 +102,7 @@ class ModelSettings:
         _check(self._conflicts())
 
     def _conflicts(self) -> Iterator[str]:
-        if self.attention != "none" and self.width % self.heads:
+        if self.task == "translate" and self.attention != "none" and self.width % self.heads:
             yield f"width ({self.width}) must be a multiple of heads ({self.heads})"
         if self.bidirectional and self.width % 2:
             yield f"width ({self.width}) must be even for a bidirectional encoder"
@@ -153,3 +159,6 @@ SETTINGS = {
     for group in (ModelSettings, TrainingSettings)
     for setting in fields(group)
 }
+
+CLASSIFIER = ModelSettings(task="classify", width=128, encoder_layers=1, vocabulary_size=4000)
+"""The defaults of `--task classify`: choosing a label takes far less than writing a sentence."""

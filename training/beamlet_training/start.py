@@ -9,9 +9,8 @@ import torch
 
 from beamlet.corpus import Pair
 from beamlet.errors import BundleError, OptionError
-from beamlet_training.checkpoint import Checkpoint, load_checkpoint
+from beamlet_training.checkpoint import Checkpoint, load_checkpoint, new_weights
 from beamlet_training.config import Choices, apply_choices
-from beamlet_training.seq2seq import Seq2Seq
 from beamlet_training.settings import (
     DEFAULT_EPOCHS,
     FINE_TUNING_RATE,
@@ -30,13 +29,16 @@ def new_settings(defaults: TrainingSettings, choices: Choices) -> TrainingSettin
 
 
 def from_scratch(
-    model: ModelSettings, training: TrainingSettings, sample: Sequence[Pair]
+    model: ModelSettings,
+    training: TrainingSettings,
+    sample: Sequence[Pair],
+    labels: tuple[str, ...] = (),
 ) -> Checkpoint:
-    vocabulary = train_vocabulary(chain.from_iterable(sample), model.vocabulary_size)
+    texts = (text for text, _ in sample) if labels else chain.from_iterable(sample)
+    vocabulary = train_vocabulary(texts, model.vocabulary_size)
     model = replace(model, vocabulary_size=len(load_vocabulary(vocabulary)))
     torch.manual_seed(training.seed)
-    weights = {name: weight.detach() for name, weight in Seq2Seq(model).named_parameters()}
-    return Checkpoint(model, training, vocabulary, weights)
+    return Checkpoint(model, training, vocabulary, new_weights(model, labels), labels=labels)
 
 
 def from_other_model(path: Path, choices: Choices) -> Checkpoint:
@@ -49,7 +51,8 @@ def from_other_model(path: Path, choices: Choices) -> Checkpoint:
         target_language=other.training.target_language,
     )
     weights = {name: weight.float() for name, weight in other.weights.items()}
-    return Checkpoint(other.model, new_settings(defaults, choices), other.vocabulary, weights)
+    training = new_settings(defaults, choices)
+    return Checkpoint(other.model, training, other.vocabulary, weights, labels=other.labels)
 
 
 def from_last(path: Path, choices: Choices, processes: int) -> Checkpoint:

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import regex
-import sacrebleu
 import torch
 from sentencepiece import SentencePieceProcessor
 
+from beamlet.evaluation.metrics import Scorer, tokenizer_for
 from beamlet.search import Request, SearchOptions, search
 from beamlet_training.dataset import Dataset
 from beamlet_training.seq2seq import Seq2Seq
@@ -15,20 +14,11 @@ from beamlet_training.vocabulary import EOS, PAD
 
 _BATCH_SENTENCES = 64
 _BATCH_TOKENS = 2000
-_UNSPACED_SCRIPTS = {
-    "zh": regex.compile(r"\p{Han}"),
-    "char": regex.compile(r"[\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"),
-}
 
 
 def bleu(translations: Sequence[str], references: Sequence[str]) -> float:
     """Cased sacreBLEU, split in a way that suits the script of the references."""
-    text = "".join(references)
-    tokenize = "13a"
-    for name, script in _UNSPACED_SCRIPTS.items():
-        if len(script.findall(text)) > len(text) / 4:
-            tokenize = name
-    return sacrebleu.corpus_bleu(translations, [references], force=True, tokenize=tokenize).score
+    return float(Scorer([references], tokenizer_for(references)).bleu(translations).score)
 
 
 def translate(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,32 +26,39 @@ from beamlet_training.seq2seq import Embedding
 from beamlet_training.torch_model import TorchModel
 from beamlet_training.vocabulary import EOS, PLACEHOLDERS
 
-MAX_SOURCE_LENGTH = 1024
+_MAX_SOURCE_LENGTH = 1024
 _SENTENCE_LENGTH = 40
 _SEARCH = SearchOptions(beam_size=5, length_penalty=0.7, max_length=512, max_length_ratio=3)
+
+
+def describe(checkpoint: Checkpoint, name: str) -> Manifest:
+    """What a translator's manifest and a classifier's have in common."""
+    training = checkpoint.training
+    return Manifest(
+        name=name,
+        family=checkpoint.model.cell,
+        task="translation",
+        tokenizer=TokenizerSpec("sentencepiece", source_end=(EOS,), placeholders=PLACEHOLDERS),
+        max_source_length=_MAX_SOURCE_LENGTH,
+        sentence_length=min(_SENTENCE_LENGTH, training.max_pieces),
+        source_language=training.source_language,
+        target_language=training.target_language,
+    )
 
 
 class RecurrentTranslator:
     def __init__(self, checkpoint: Checkpoint, name: str) -> None:
         self._network = checkpoint.network()
-        training = checkpoint.training
         self.tokenizer_files = {SENTENCEPIECE: checkpoint.vocabulary}
-        self.manifest = Manifest(
-            name=name,
-            family=checkpoint.model.cell,
-            task="translation",
-            tokenizer=TokenizerSpec("sentencepiece", source_end=(EOS,), placeholders=PLACEHOLDERS),
-            max_source_length=MAX_SOURCE_LENGTH,
-            sentence_length=min(_SENTENCE_LENGTH, training.max_pieces),
-            target=TorchModel(self._network).target_ids,
-            search=_SEARCH,
-            source_language=training.source_language,
-            target_language=training.target_language,
-        )
+        target = TorchModel(self._network).target_ids
+        self.manifest = replace(describe(checkpoint, name), target=target, search=_SEARCH)
 
     def encode(self, graph: EncoderGraph, precision: Precision) -> None:
         network = self._network
-        memory, context = encode(graph, network.embedding, network.encoder, precision)
+        stream, context = encode(graph, network.embedding, network.encoder, precision)
+        width = network.settings.width
+        memory = layer_norm(stream, network.encoder.norm).reshape(-1, graph.sentences, width)
+        memory = memory.transpose(1, 0, 2).reshape(-1, width)  # sentence by sentence again
         if network.settings.attention == "none":
             graph.per_sentence("context", context)
         else:
@@ -135,7 +143,7 @@ class _Cell:
 def encode(
     graph: EncoderGraph, embedding: Embedding, encoder: Encoder, precision: Precision
 ) -> tuple[Value, Value]:
-    """The memory [sentences * source, width] and the context vector [sentences, width]."""
+    """The top layer's stream [source * sentences, width], and the context [sentences, width]."""
     width = embedding.embedding_dim
     stream = _embed(graph.source.transpose(1, 0).reshape(-1), embedding, precision)  # time first
     layer: Any
@@ -149,8 +157,7 @@ def encode(
             strict=True,
         )
         stream = stream + graph.op("Concat", *outputs, axis=2).reshape(-1, width)
-    memory = layer_norm(stream, encoder.norm).reshape(-1, graph.sentences, width)
-    return memory.transpose(1, 0, 2).reshape(-1, width), graph.op("Concat", *finals, axis=1)
+    return stream, graph.op("Concat", *finals, axis=1)
 
 
 def _run(

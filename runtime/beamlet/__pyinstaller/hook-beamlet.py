@@ -4,7 +4,7 @@ from PyInstaller.utils.hooks import collect_submodules
 
 from beamlet.loading import bundled_model
 
-hiddenimports = collect_submodules(
-    "beamlet", lambda name: not name.startswith(("beamlet.cli", "beamlet.evaluation", "beamlet.__"))
-)
+_COMMAND_LINE = ("beamlet.cli", "beamlet.evaluation", "beamlet.explanation", "beamlet.__")
+
+hiddenimports = collect_submodules("beamlet", lambda name: not name.startswith(_COMMAND_LINE))
 datas = [(str(bundled_model()), "beamlet/models/en-fr")]

@@ -14,6 +14,9 @@ from beamlet.errors import BeamletError
 # With their summaries, so that the list of commands needs neither onnxruntime nor torch.
 _COMMANDS = {
     "translate": "Translate text, subtitles, PO or HTML files.",
+    "evaluate": "Score a bundle or translations with sacreBLEU; compare and tune.",
+    "explain": "Show the search for one sentence, as a web page.",
+    "classify": "Label each line of a text.",
     "score": "Rate given translations with a model.",
     "serve": "Answer JSON requests on stdin, for apps in other languages.",
     "info": "Describe a bundle and this machine's providers.",

@@ -49,7 +49,7 @@ class OnnxModel:
         return FixedDecoding(self._decoder, self._states, encoded, shape, self._device)
 
     def attention(self, source: Sequence[int], output: Sequence[int]) -> Floats | None:
-        """[output, source]: where the decoder looks as it writes, averaged over layers and heads."""
+        """[output, source]: where the decoder looks as it writes, over all layers and heads."""
         names = [out.name for out in self._decoder.get_outputs() if out.name.startswith(ATTENTION)]
         decoding = self.encode([source], 1, len(output))
         if not names or not isinstance(decoding, CompactDecoding):

@@ -1,6 +1,7 @@
 """One sentence as the model sees it, with stand-ins for its spans, and the way back."""
 
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import regex
@@ -33,10 +34,11 @@ class MaskedSentence:
         unused = [mark for mark in placeholders if mark.lower() not in self.words.lower()]
         self.stand_ins = unused[: len(self._groups)]
         self.has_room = len(self.stand_ins) == len(self._groups)
-        self._unused = unused
+        self._unused = tuple(unused)
         self.untranslated = spliced(text, start, end, spans)
         self._layout = Layout(stretches, list(range(len(self._groups))))
 
+    @cached_property
     def for_model(self) -> str:
         stretches = [plain_spelling(stretch) for stretch in self._layout.stretches]
         if self._is_upper:
@@ -83,7 +85,7 @@ class MaskedSentence:
     def _parse(self, output: str) -> Layout:
         if not self._unused:
             return Layout([output], [])
-        parts = regex.split(r"(\L<marks>)(?:(?<!\d)|(?!\d))", output, marks=self._unused)
+        parts = _finder(self._unused).split(output)
         return Layout(parts[::2], [self._unused.index(mark) for mark in parts[1::2]])
 
     def _clean(self, stretch: str) -> str:
@@ -104,6 +106,12 @@ class MaskedSentence:
             else:
                 text = _attach(text, group, stretch)
         return text.strip()
+
+
+@lru_cache
+def _finder(marks: tuple[str, ...]) -> regex.Pattern[str]:
+    """X1 is a stand-in in "X1er", but not in "X12"."""
+    return regex.compile(r"(\L<marks>)(?:(?<!\d)|(?!\d))", marks=marks)
 
 
 def _join(left: str, right: str) -> str:

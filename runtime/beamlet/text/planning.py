@@ -1,6 +1,7 @@
 """From a text to the sentences that the model must translate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from beamlet.bundle import Manifest
 from beamlet.text.glossary import Glossary, Term
@@ -62,21 +63,19 @@ class Plan:
             yield from self._glossary.find(self.text, *stretch)
 
     def _tasks(self, sentence: Range) -> Iterator[Task]:
-        limit = self._manifest.sentence_length
-        parts = [sentence]
-        if not self._fits(sentence, limit):
+        limit, mask = self._manifest.sentence_length, lru_cache(maxsize=1)(self._mask)
+        parts: Iterable[Range] = [sentence]
+        if not self._fits(mask(sentence), limit):
             # Text this long is rarely one real sentence, and models skip words in such text.
-            parts = list(self._splitter.cut(sentence, lambda part: self._fits(part, limit // 2)))
+            parts = self._splitter.cut(sentence, lambda part: self._fits(mask(part), limit // 2))
         for part in parts:
             terms = self._terms(self._splitter.spans_in(*part), *part)
-            yield Task(*part, self._mask(part), list(dict.fromkeys(term.target for term in terms)))
+            yield Task(*part, mask(part), list(dict.fromkeys(term.target for term in terms)))
 
-    def _fits(self, part: Range, limit: int) -> bool:
-        spans = self._splitter.spans_in(*part)
-        if sum(end - start for start, end in between(spans, *part)) > limit * _MAX_PIECE_CHARACTERS:
+    def _fits(self, masked: MaskedSentence, limit: int) -> bool:
+        if not masked.has_room or len(masked.words) > limit * _MAX_PIECE_CHARACTERS:
             return False
-        masked = self._mask(part)
-        return masked.has_room and len(self._tokenizer.encode_source(masked.for_model())) <= limit
+        return len(self._tokenizer.encode_source(masked.for_model)) <= limit
 
     def _mask(self, part: Range) -> MaskedSentence:
         spans = self._splitter.spans_in(*part)

@@ -47,10 +47,10 @@ class Task:
         """A first try leaves the model free, since it mostly does the right thing unasked."""
         terms = [*map(glossary.spellings, self.terms), *((mark,) for mark in self.masked.stand_ins)]
         prefix = self.masked.mask(self.prefix)
-        return Sentence(self.masked.for_model(), prefix, tuple(terms) if constrained else ())
+        return Sentence(self.masked.for_model, prefix, tuple(terms) if constrained else ())
 
     def review(self, output: Output) -> Draft:
-        unlooped = checks.without_loops(self.masked.for_model(), output.text)
+        unlooped = checks.without_loops(self.masked.for_model, output.text)
         restored = self.masked.restore(unlooped)
         unmet = [term for term in self.terms if not glossary.contains(restored.words, term)]
         warnings = [TranslationWarning("term", f"the term {term!r} is missing") for term in unmet]

@@ -1,0 +1,73 @@
+"""Sequence classification: an encoder-only bundle that gives each text a label."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from beamlet.batching import plan_batches
+from beamlet.bundle import ENCODER
+from beamlet.encoding import check_texts
+from beamlet.engine import source_ids
+from beamlet.errors import BundleError, CancelledError
+from beamlet.inference import open_session, pad_sources
+from beamlet.loading import open_bundle, thread_count
+from beamlet.search import Request
+from beamlet.tokenizer import load_tokenizer
+
+_BATCH_SIZE = 128
+
+
+@dataclass(frozen=True)
+class Classification:
+    label: str | None  # None for a blank text
+    probabilities: dict[str, float]  # of every label, likeliest first
+
+
+class Classifier:
+    """A classifier's bundle, ready to use. Any number of threads may use one at once."""
+
+    def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None) -> None:
+        bundle = open_bundle(path)
+        if bundle.manifest.task != "classification":
+            raise BundleError(
+                f"{bundle.path} is for {bundle.manifest.task}: "
+                "use `beamlet translate` or beamlet.Translator"
+            )
+        self.labels = bundle.manifest.labels
+        self._manifest, self._tokenizer = bundle.manifest, load_tokenizer(bundle)
+        self._session = open_session(bundle, ENCODER, "cpu", thread_count(threads))
+
+    def classify(self, text: str) -> Classification:
+        return self.classify_batch([text])[0]
+
+    def classify_batch(self, texts: Iterable[str]) -> list[Classification]:
+        session, texts = self._session, check_texts(texts)
+        if session is None:
+            raise CancelledError("the classifier is closed")
+        requests = {
+            text: Request(source_ids(text, self._manifest, self._tokenizer, index=index))
+            for index, text in enumerate(texts)
+            if text.strip()
+        }
+        rows: dict[Request, list[float]] = {}
+        for batch in plan_batches(list(requests.values()), _BATCH_SIZE, workers=1):
+            (found,) = session.run(None, pad_sources([request.source for request in batch]))
+            rows.update(zip(batch, found.tolist(), strict=True))
+        return [
+            self._rank(rows[requests[text]]) if text in requests else Classification(None, {})
+            for text in texts
+        ]
+
+    def close(self) -> None:
+        self._session = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _rank(self, row: list[float]) -> Classification:
+        ranked = sorted(zip(self.labels, row, strict=True), key=lambda pair: -pair[1])
+        return Classification(ranked[0][0], dict(ranked))

@@ -1,0 +1,146 @@
+"""`beamlet evaluate`."""
+
+import json
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from beamlet.cli import common
+from beamlet.errors import OptionError
+from beamlet.evaluation import runs
+from beamlet.evaluation.inputs import Benchmark
+from beamlet.evaluation.metrics import Scorer, tokenizer_for
+from beamlet.evaluation.tables import format_results
+from beamlet.loading import open_bundle
+from beamlet.translator import Translator
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+def _list_of(kind: type) -> Callable[[str], list[Any]]:
+    return lambda text: [kind(part) for part in text.split(",")]
+
+
+@click.command()
+@click.argument("corpus", type=common.PATH, required=False)
+@click.option(
+    "-r", "--reference", "references", type=common.PATH, multiple=True, help="Repeatable."
+)
+@click.option("-m", "--model", "models", type=common.PATH, multiple=True, help="A bundle to score.")
+@click.option(
+    "-t", "--translations", "files", type=common.PATH, multiple=True, help="A file to score."
+)
+@click.option("--reverse", is_flag=True, help="Swap the columns of CORPUS.")
+@click.option("--by-length", is_flag=True, help="Break BLEU down by the length of the source.")
+@click.option(
+    "--sweep", is_flag=True, help="Try every beam size and length penalty. Use a dev set."
+)
+@click.option("--beam-sizes", type=_list_of(int), default="1,2,5,10", metavar="K,K,...")
+@click.option("--length-penalties", type=_list_of(float), default="0,0.6,0.75,1", metavar="A,A,...")
+@click.option("--store", is_flag=True, help="Make the sweep's best the bundle's defaults.")
+@click.option("--plot", type=common.PATH, help="Draw the sweep, or else BLEU by length.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON instead of a table.")
+@click.option("--tokenize", type=click.Choice(["13a", "intl", "zh", "char", "none"]))
+@click.option("--lowercase", is_flag=True, help="Ignore letter case in BLEU.")
+@click.option("--raw", is_flag=True, help="Give each line to the model as it is.")
+@common.beam_size_flag
+@common.length_penalty_flag
+@common.to_flag
+@common.encoding_flag
+@common.device_flags
+def evaluate(
+    corpus: Path | None,
+    references: tuple[Path, ...],
+    models: tuple[Path | None, ...],
+    files: tuple[Path, ...],
+    **flags: Any,
+) -> None:
+    """Score a bundle, or a file of translations, with sacreBLEU. Give two to compare them.
+
+    CORPUS is a TSV or CSV of pairs or, with -r, the source text. The default is the bundled model.
+    """
+    _check(len(models), len(files), flags)
+    benchmark = Benchmark.read(corpus, references, flags["reverse"], flags["encoding"])
+    tokenize = flags["tokenize"] or tokenizer_for(benchmark.references[0])
+    scorer = Scorer(benchmark.references, tokenize, flags["lowercase"])
+    models = models or (() if files else (None,))
+    if flags["sweep"]:
+        results = _sweep(models[0], benchmark, scorer, flags)
+    else:
+        results = _compare(
+            list(_systems(models, files, benchmark, flags)), benchmark, scorer, flags
+        )
+    click.echo(json.dumps(results, indent=2) if flags["as_json"] else format_results(results))
+    if flags["store"]:
+        best = results["best"]
+        runs.store_defaults(open_bundle(models[0]), best["beam_size"], best["length_penalty"])
+        click.echo(f"Stored the best settings in {models[0]}.", err=True)
+    if flags["plot"]:
+        from beamlet.evaluation.plots import save_plot
+
+        save_plot(results, flags["plot"])
+
+
+def _check(models: int, files: int, flags: dict[str, Any]) -> None:
+    """Everything that can be refused is refused before minutes go into translating."""
+    if models + files > 2:
+        raise OptionError("at most two bundles or files can be compared")
+    if flags["sweep"] and (files or models > 1):
+        raise OptionError("--sweep takes one bundle")
+    if flags["sweep"] and (flags["beam_size"], flags["length_penalty"]) != (None, None):
+        raise OptionError("--sweep takes its settings from --beam-sizes and --length-penalties")
+    if flags["store"] and not (flags["sweep"] and models):
+        raise OptionError("--store needs --sweep, and a bundle named with -m")
+    if flags["plot"] and flags["plot"].suffix.lower() not in _PICTURES:
+        raise OptionError(f"--plot must end in one of {', '.join(_PICTURES)}")
+    if flags["plot"] and not find_spec("matplotlib"):
+        raise OptionError(
+            '--plot needs matplotlib. In Beamlet\'s folder, run: pip install ".[plot]"'
+        )
+
+
+def _open(model: Path | None, flags: dict[str, Any]) -> Translator:
+    return Translator(model, threads=flags["threads"], device=flags["device"])
+
+
+def _systems(
+    models: tuple[Path | None, ...],
+    files: tuple[Path, ...],
+    benchmark: Benchmark,
+    flags: dict[str, Any],
+) -> Iterator[tuple[str, runs.Run]]:
+    for file in files:
+        yield click.format_filename(file), runs.Run(benchmark.read_aligned(file))
+    options = {name: flags[name] for name in ("raw", "to", "beam_size", "length_penalty")}
+    for model in models:
+        with _open(model, flags) as translator:
+            found = runs.run(translator, benchmark.require_sources(), **options)
+        yield click.format_filename(model or "bundled"), found
+
+
+def _compare(
+    systems: list[tuple[str, runs.Run]], benchmark: Benchmark, scorer: Scorer, flags: dict[str, Any]
+) -> dict[str, Any]:
+    reports = []
+    for name, (translations, speed) in systems:
+        reports.append({"name": name, **scorer.report(translations), "words_per_second": speed})
+        if flags["by_length"] or flags["plot"]:
+            reports[-1]["by_length"] = scorer.by_length(benchmark.require_sources(), translations)
+    if len(systems) == 1:
+        return {"systems": reports}
+    return {
+        "systems": reports,
+        "p_values": scorer.p_values(*(run.translations for _, run in systems)),
+    }
+
+
+def _sweep(
+    model: Path | None, benchmark: Benchmark, scorer: Scorer, flags: dict[str, Any]
+) -> dict[str, Any]:
+    grid, sources = (flags["beam_sizes"], flags["length_penalties"]), benchmark.require_sources()
+    with _open(model, flags) as translator:
+        rows = list(runs.sweep(translator, sources, scorer, grid, raw=flags["raw"], to=flags["to"]))
+    return {"sweep": rows, "best": runs.best_of(rows)}

@@ -1,0 +1,1 @@
+"""Scoring translations against references, with sacreBLEU and without torch."""

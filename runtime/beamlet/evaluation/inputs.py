@@ -1,0 +1,54 @@
+"""The sources, references and ready-made translations of an evaluation, checked to line up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from beamlet.corpus import read_pairs
+from beamlet.errors import InputError, OptionError
+from beamlet.table import read_lines
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    sources: list[str] | None
+    references: list[list[str]]  # [versions, lines]
+    reference_path: Path
+    encoding: str
+
+    @classmethod
+    def read(
+        cls, corpus: Path | None, references: Sequence[Path], reverse: bool, encoding: str
+    ) -> "Benchmark":
+        """`corpus` is a table of pairs or, beside `references`, a file of source lines."""
+        if not references:
+            if corpus is None:
+                raise OptionError("give a corpus of pairs, or a file of references with -r")
+            pairs = list(read_pairs(corpus, reverse=reverse, encoding=encoding))
+            sources, targets = [source for source, _ in pairs], [target for _, target in pairs]
+            return cls(sources, [_not_empty(targets, corpus)], corpus, encoding)
+        if reverse:
+            raise OptionError("--reverse is for a table of pairs: with -r, swap the files")
+        first = _not_empty(list(read_lines(references[0], encoding)), references[0])
+        aligned = cls(None, [first], references[0], encoding).read_aligned
+        versions = [first, *map(aligned, references[1:])]
+        return cls(aligned(corpus) if corpus else None, versions, references[0], encoding)
+
+    def read_aligned(self, path: Path) -> list[str]:
+        lines, expected = list(read_lines(path, self.encoding)), len(self.references[0])
+        if len(lines) != expected:
+            raise InputError(
+                f"{path} has {len(lines):,} lines but {self.reference_path} has {expected:,}"
+            )
+        return lines
+
+    def require_sources(self) -> list[str]:
+        if self.sources is None:
+            raise OptionError("this needs the source text too: give it as the first argument")
+        return self.sources
+
+
+def _not_empty(references: list[str], path: Path) -> list[str]:
+    if not any(map(str.strip, references)):
+        raise InputError(f"{path} holds no references")
+    return references

@@ -1,0 +1,1 @@
+"""One sentence's search, observed and laid out as a page."""
