@@ -101,7 +101,8 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
     if job["mode"] == "cold":
         return {"outputs": translate(job["lines"])}
     calls = [job["lines"]] if job["mode"] == "batch" else [[line] for line in job["lines"]]
-    translate(["Good morning.", "Thank you."][: len(calls[0])])  # loading is not translating
+    for _ in range(2):  # loading is not translating
+        translate(["Good morning.", "Thank you."][: len(calls[0])])
     outputs, seconds = [], []
     for lines in calls:
         began = time.perf_counter()

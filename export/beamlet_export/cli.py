@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from beamlet.bundle import Bundle, Precision, check_destination
+from beamlet.bundle import Bundle, Manifest, Precision, check_destination
 from beamlet.errors import OptionError
 from beamlet.table import read_lines
 from beamlet_export.classifier import RecurrentClassifier
@@ -36,6 +36,7 @@ from beamlet_export.sources import load_family
 )
 @click.option("--shortlist-size", type=int, default=DEFAULT_SIZE, show_default=True)
 @click.option("--encoding", default="utf-8", help="Of the shortlist's text, if it is not UTF-8.")
+@click.option("--source-prefix", help="Text to put before every source, in place of the task's.")
 @click.option("--name", help="What the manifest calls the model.")
 @click.option("--licence", help="The licence to record, where the model states none.")
 def export(
@@ -46,16 +47,14 @@ def export(
     corpus: Path | None,
     shortlist_size: int,
     encoding: str,
+    source_prefix: str | None,
     name: str | None,
     licence: str | None,
 ) -> None:
     """Turn a training run, a model folder or a Hugging Face name into a bundle."""
     check_destination(output)
     family = load_family(source, task)
-    manifest = family.manifest
-    family.manifest = replace(
-        manifest, name=name or manifest.name, licence=licence or manifest.licence
-    )
+    family.manifest = _customise(family.manifest, source_prefix, name, licence)
     if isinstance(family, RecurrentClassifier):
         if corpus:
             raise OptionError("a classifier writes no text, so it takes no --shortlist")
@@ -67,3 +66,16 @@ def export(
         differences = export_bundle(family, output, precision, shortlist)
     click.echo(f"Checked: {differences}.")
     click.echo(f"Wrote {output} ({precision}, {Bundle(output).size() / 1e6:.1f} MB).")
+
+
+def _customise(
+    manifest: Manifest, prefix: str | None, name: str | None, licence: str | None
+) -> Manifest:
+    if prefix is not None:
+        manifest = replace(manifest, tokenizer=replace(manifest.tokenizer, source_prefix=prefix))
+    elif manifest.family == "t5" and not manifest.tokenizer.source_prefix:
+        raise OptionError(
+            "this T5 names no task prefix: give the one that it was trained with, such as "
+            '--source-prefix "translate English to German: ", or "" for none'
+        )
+    return replace(manifest, name=name or manifest.name, licence=licence or manifest.licence)

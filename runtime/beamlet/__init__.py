@@ -11,13 +11,15 @@ from beamlet.errors import (
     InputError,
     OptionError,
     OutputError,
+    TooLongError,
 )
 from beamlet.results import Translation, TranslationWarning
 
 if TYPE_CHECKING:
     from beamlet.classifier import Classification, Classifier
-    from beamlet.file_translation import translate_file
+    from beamlet.file_translation import FileReport, translate_file
     from beamlet.folders import translate_files
+    from beamlet.options import Options
     from beamlet.text import Glossary
     from beamlet.translator import Translator
 
@@ -28,10 +30,13 @@ __all__ = [
     "Classification",
     "Classifier",
     "DeviceError",
+    "FileReport",
     "Glossary",
     "InputError",
     "OptionError",
+    "Options",
     "OutputError",
+    "TooLongError",
     "Translation",
     "TranslationWarning",
     "Translator",
@@ -43,7 +48,9 @@ __all__ = [
 _HOMES = {
     "Classification": "beamlet.classifier",
     "Classifier": "beamlet.classifier",
+    "FileReport": "beamlet.file_translation",
     "Glossary": "beamlet.text",
+    "Options": "beamlet.options",
     "Translator": "beamlet.translator",
     "translate_file": "beamlet.file_translation",
     "translate_files": "beamlet.folders",

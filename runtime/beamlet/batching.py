@@ -2,17 +2,19 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 
-from beamlet.errors import CancelledError
+from beamlet.errors import BundleError, CancelledError
 from beamlet.model import Model
 from beamlet.search import Hypothesis, Request, SearchOptions, Step, search
 
 _ROWS = 128  # hypotheses in a default batch: enough to keep the int8 products near their peak
 _TYPICAL_LENGTH = 32  # longer sentences go in smaller batches, which bounds memory
 _MAX_SHARED_THREADS = 4  # one sentence's products are too small to spread further
+_POLL_SECONDS = 0.01  # how soon a caller that waits behind others notices that it is cancelled
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Control:
 
     is_cancelled: Callable[[], bool] = lambda: False
     progress: Callable[[float], None] | None = None  # gets the share that is done
+
+    def check(self) -> None:
+        if self.is_cancelled():
+            raise CancelledError("the translation was cancelled")
 
 
 def plan_batches(
@@ -48,7 +54,8 @@ class Workers:
         self._open_model = open_model
         self._threads = threads
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="beamlet-worker")
-        self._models: dict[int, Model] = {}  # by thread count, each opened when first needed
+        self._models = {1: open_model(1)}  # by thread count
+        self._lone_sentences = 0
         self._opening = threading.Lock()
         self._changed = threading.Condition()
         self._free_cores = threads
@@ -69,36 +76,48 @@ class Workers:
         abandoned = threading.Event()
 
         def check(step: Step | None = None) -> None:
-            if self._closed or abandoned.is_set() or control.is_cancelled():
-                raise CancelledError("the translation was cancelled")
+            control.check()
+            if self._closed or abandoned.is_set():
+                raise CancelledError("the translator is closed")
 
         def run(batch: Sequence[Request]) -> dict[Request, list[Hypothesis]]:
             with self._cores(may_spread=len(distinct) == 1) as threads:
                 check()
-                ranked = search(self.model(threads), batch, options, check)
+                ranked = search(self._model(threads), batch, options, check)
             return dict(zip(batch, ranked, strict=True))
 
+        running: set[Future[dict[Request, list[Hypothesis]]]] = set()
         with self._calling(abandoned):
-            with self._changed:  # close() must not shut the pool between the check and the submits
-                check()
-                futures = [self._pool.submit(run, batch) for batch in batches]
-            for future in as_completed(futures):
-                found |= future.result()
-                if control.progress:
-                    control.progress(len(found) / len(distinct))
+            check()
+            while len(found) < len(distinct):
+                with self._changed:  # or close() could shut the pool between these two lines
+                    check()
+                    # A few at a time, so that a short call never queues behind all of a long one.
+                    running |= {
+                        self._pool.submit(run, batch)
+                        for batch in islice(batches, self._threads - len(running))
+                    }
+                done, running = wait(running, _POLL_SECONDS, FIRST_COMPLETED)
+                for future in done:
+                    found |= future.result()
+                    if control.progress:
+                        control.progress(len(found) / len(distinct))
         return [found[request] for request in requests]
-
-    def model(self, threads: int = 1) -> Model:
-        with self._opening:
-            if threads not in self._models:
-                self._models[threads] = self._open_model(threads)
-            return self._models[threads]
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
         self._pool.shutdown()
         self._models.clear()
+
+    def _model(self, threads: int) -> Model:
+        with self._opening:
+            if threads not in self._models:
+                try:
+                    self._models[threads] = self._open_model(threads)
+                except BundleError:  # it has been moved or replaced, but the first copy still works
+                    self._models[threads] = self._models[1]
+            return self._models[threads]
 
     @contextmanager
     def _calling(self, abandoned: threading.Event) -> Iterator[None]:
@@ -116,7 +135,10 @@ class Workers:
         with self._changed:
             self._changed.wait_for(lambda: self._free_cores > 0)
             is_alone = may_spread and self._callers == 1 and self._free_cores == self._threads
-            taken = min(self._threads, _MAX_SHARED_THREADS) if is_alone else 1
+            # Spreading takes a second copy of the model, which one stray sentence does not repay.
+            self._lone_sentences = self._lone_sentences + 1 if is_alone else 0
+            spreads = is_alone and (self._lone_sentences > 1 or len(self._models) > 1)
+            taken = min(self._threads, _MAX_SHARED_THREADS) if spreads else 1
             self._free_cores -= taken
         try:
             yield taken

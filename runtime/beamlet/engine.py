@@ -70,6 +70,8 @@ class Engine:
     def _request(self, sentence: Sentence, index: int = 0) -> Request:
         source = source_ids(sentence.text, self.manifest, self.tokenizer, self.language_tag, index)
         prefix = self.tokenizer.encode_target(sentence.prefix) if sentence.prefix else ()
+        if self.tokenizer.unknown_id in prefix:
+            raise OptionError(f"this model cannot write all of the prefix {sentence.prefix!r}")
         return Request(source, tuple(prefix), tuple(map(self._spellings, sentence.terms)))
 
     def _spellings(self, term: tuple[str, ...]) -> tuple[tuple[int, ...], ...]:

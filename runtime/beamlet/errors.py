@@ -1,5 +1,7 @@
 """Every error that Beamlet raises on purpose. Each message is one line, fit to show a user."""
 
+import concurrent.futures
+
 
 class BeamletError(Exception):
     """The base of the family."""
@@ -33,5 +35,5 @@ class DeviceError(BeamletError):
     """The requested device cannot run the model."""
 
 
-class CancelledError(BeamletError):
+class CancelledError(BeamletError, concurrent.futures.CancelledError):
     """The work was cancelled, or its translator was closed."""

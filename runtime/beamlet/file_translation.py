@@ -23,7 +23,10 @@ StrPath = str | os.PathLike[str]
 
 @dataclass
 class FileReport:
-    """What happened to one file. `warnings` gives, for each kind, the source lines concerned."""
+    """What happened to one file. `warnings` gives, for each kind, the source lines concerned.
+
+    A file is `skipped` if it was finished before or, with no `output`, if its format is unknown.
+    """
 
     source: Path
     output: Path | None
@@ -62,9 +65,9 @@ class FileJob:
         if format == TEXT:
             self._run_lines(chunks, sink, report)
         elif self.jsonl:
-            raise OptionError(f"--jsonl is for plain text, and {report.source} is {format}")
+            raise InputError(f"--jsonl is for plain text, and {report.source} is {format}")
         elif self.options.get("raw"):
-            raise OptionError(f"--raw would lose the markup of {report.source}: add --format text")
+            raise InputError(f"--raw would lose the markup of {report.source}, which is {format}")
         else:
             self._run_document(chunks, format, sink, report)
 

@@ -15,8 +15,8 @@ from beamlet.errors import OutputError
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only if the block ends without an error."""
     try:
-        if path.exists() and not path.is_file():  # a device or pipe holds nothing to protect
-            with path.open("wb") as file:
+        if _is_stream(path):
+            with path.open("ab") as file:
                 yield file
         else:
             yield from _write_then_rename(path.resolve())
@@ -24,6 +24,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or pipe holds nothing to protect, and /dev/stdout may lead to a file not ours."""
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or (path.exists() and not path.is_file())
 
 
 def _write_then_rename(path: Path) -> Iterator[BinaryIO]:

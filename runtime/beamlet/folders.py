@@ -8,7 +8,7 @@ from typing import Unpack
 
 from beamlet import formats
 from beamlet.errors import InputError, OptionError, OutputError
-from beamlet.file_translation import TEXT, FileJob, FileReport, StrPath
+from beamlet.file_translation import FileJob, FileReport, StrPath
 from beamlet.options import Options, given_options
 from beamlet.translator import Translator
 
@@ -35,7 +35,11 @@ def translate_files(
 def run_many(
     job: FileJob, sources: Sequence[Path], folder: Path, skip_finished: bool
 ) -> Iterator[FileReport]:
-    for source, output in _pair_up(sources, folder, job.format):
+    named = set(sources)
+    for source, output in _pair_up(sources, folder):
+        if not (job.format or source in named or _is_known(source)):
+            yield FileReport(source, None, skipped=True)
+            continue
         try:
             if skip_finished and _is_finished(source, output):
                 yield FileReport(source, output, skipped=True)
@@ -46,11 +50,11 @@ def run_many(
             yield FileReport(source, output, error=error)
 
 
-def _pair_up(sources: Sequence[Path], folder: Path, format: str | None) -> list[tuple[Path, Path]]:
+def _pair_up(sources: Sequence[Path], folder: Path) -> list[tuple[Path, Path]]:
     """Each file with its output. Clashes are refused before anything is written."""
     by_output: dict[Path, Path] = {}
     for given in sources:
-        for source in _files_in(given, folder, format) if given.is_dir() else [given]:
+        for source in _files_in(given, folder) if given.is_dir() else [given]:
             output = folder / (source.relative_to(given) if given.is_dir() else source.name)
             if output.suffix.lower() == ".pot":
                 output = output.with_suffix(".po")
@@ -62,21 +66,23 @@ def _pair_up(sources: Sequence[Path], folder: Path, format: str | None) -> list[
     return [(source, output) for output, source in by_output.items()]
 
 
-def _files_in(given: Path, folder: Path, format: str | None) -> list[Path]:
-    """Those of a known format, or of the chosen one, but for hidden ones and earlier outputs."""
+def _files_in(given: Path, folder: Path) -> list[Path]:
+    """All but hidden ones and earlier outputs."""
     holds_outputs = given.resolve() in folder.resolve().parents
     files = [
         path
         for path in sorted(given.rglob("*"))
         if path.is_file()
-        and (found := TEXT if path.suffix.lower() == _TEXT_SUFFIX else formats.format_of(path))
-        and format in (None, found)
         and not any(part.startswith(".") for part in path.relative_to(given).parts)
         and not (holds_outputs and folder.resolve() in path.resolve().parents)
     ]
     if not files:
-        raise InputError(f"{given} has no {format or 'text, subtitle, PO or HTML'} files")
+        raise InputError(f"{given} holds no files")
     return files
+
+
+def _is_known(path: Path) -> bool:
+    return path.suffix.lower() == _TEXT_SUFFIX or formats.format_of(path) is not None
 
 
 def _is_finished(source: Path, output: Path) -> bool:

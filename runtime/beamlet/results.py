@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-WarningKind = Literal["digits", "length-limit", "short", "loop", "term", "fallback"]
+WarningKind = Literal["digits", "length-limit", "short", "untranslated", "loop", "term", "fallback"]
 
 
 class TranslationWarning(NamedTuple):

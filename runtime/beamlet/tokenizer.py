@@ -46,7 +46,8 @@ class Tokenizer(ABC):
         return self.piece(source_id)
 
     def writes(self, text: str) -> bool:
-        return self.unknown_id not in self.encode_target(text)
+        """Whether the model can write exactly this."""
+        return self.decode(self.encode_target(text)) == text
 
     def source_to_target(self, count: int) -> list[int]:
         """For each source id, the target id of the same piece; `count` is how many those are."""
@@ -98,7 +99,7 @@ class _SentencePiece(Tokenizer):
         return not any(i == self.unknown_id or self._model.is_byte(i) for i in ids)
 
     def writes(self, text: str) -> bool:
-        return self.reads(text)
+        return self.reads(text) and super().writes(text)
 
 
 class _Marian(Tokenizer):

@@ -44,8 +44,7 @@ class Translator:
         self._settings = (path and self._bundle.path, threads, device)
         self._tokenizer = load_tokenizer(self._bundle)
         self._threads = thread_count(threads)
-        self._workers = self._start_workers(device)
-        self._background = ThreadPoolExecutor(self._threads, thread_name_prefix="beamlet-call")
+        self._start()
 
     @property
     def source_language(self) -> str | None:
@@ -126,18 +125,25 @@ class Translator:
         path, threads, device = self._settings
         return partial(type(self), path, threads=threads, device=device), ()
 
-    def _start_workers(self, wanted: str) -> Workers:
+    def _start(self) -> None:
+        self._process = os.getpid()
+        self._workers = self._open_workers()
+        self._background = ThreadPoolExecutor(self._threads, thread_name_prefix="beamlet-call")
+
+    def _open_workers(self) -> Workers:
+        *_, wanted = self._settings
         if choose_device(wanted, self._bundle) == "cuda":
-            workers = Workers(partial(OnnxModel, self._bundle, "cuda"), threads=1)
             try:
-                workers.model()  # only opening it shows whether the GPU really works
-                return workers
-            except DeviceError:
+                return Workers(partial(OnnxModel, self._bundle, "cuda"), threads=1)
+            except DeviceError:  # only opening the model shows whether the GPU really works
                 if wanted == "cuda":
                     raise
         return Workers(partial(OnnxModel, self._bundle, "cpu"), self._threads)
 
     def _engine(self, given: dict[str, Any], control: Control) -> Engine:
+        if self._process != os.getpid():  # threads do not survive a fork
+            self._inherited = self._workers  # and freeing the old sessions would wait for theirs
+            self._start()
         manifest = self._bundle.manifest
         return Engine(
             manifest,

@@ -94,8 +94,13 @@ def test_a_single_file_translates_as_its_folder_does(tiny_bundle, tmp_path):
         Bundle(single)
 
 
-def test_a_bundle_replaced_after_opening_is_noticed(copy):
-    translator = Translator(copy)
-    rewrite(Bundle(copy), copy, **{"weights.bin": b"other"})
-    with pytest.raises(BundleError, match="has been replaced"):
-        translator.translate(TEXT)
+def test_an_open_translator_outlives_the_replacement_of_its_bundle(copy, tiny_bundle):
+    with Translator(copy, threads=2) as translator:
+        rewrite(Bundle(copy), copy, **{"weights.bin": bytes(len(Bundle(copy).read("weights.bin")))})
+        found = [translator.translate(TEXT, raw=True) for _ in range(3)]
+    assert found == [translate(tiny_bundle)] * 3
+
+
+def test_a_damaged_bundle_can_be_written_again(copy, tiny_bundle):
+    (copy / "weights.bin").write_bytes(b"x")
+    assert translate(rewrite(Bundle(tiny_bundle), copy)) == translate(tiny_bundle)

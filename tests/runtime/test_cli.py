@@ -138,6 +138,15 @@ def test_a_full_disk_is_one_line_and_leaves_the_old_output(tmp_path):
     assert errors == b"Error: cannot write the standard output: No space left on device\n"
 
 
+@posix_only
+def test_the_standard_output_by_name_is_not_replaced(tmp_path):
+    log = tmp_path / "log"
+    log.write_text("before\n")
+    with log.open("ab") as file, start("translate", "-o", "/dev/stdout", stdout=file) as process:
+        process.communicate(b"---\n")
+    assert log.read_text() == "before\n---\n"
+
+
 def test_a_lone_line_is_answered_at_once_and_a_closed_pipe_ends_quietly():
     with start("translate") as process:
         for line, expected in (("", ""), (HUNGRY, FAIM)):

@@ -67,6 +67,7 @@ def test_one_bad_file_stops_no_other_and_a_rerun_skips_the_finished(cli, site):
     first = cli("translate", site, "-o", output)
     assert first.exit_code == 1
     assert "bad.srt, line 2" in first.stderr
+    assert "Left out 1 file of no known format" in first.stderr
     written = sorted(p.relative_to(output).as_posix() for p in output.rglob("*") if p.is_file())
     assert written == ["a.txt", "c.po", "d.html", "deep/b.SRT"]
 
@@ -79,6 +80,11 @@ def test_one_bad_file_stops_no_other_and_a_rerun_skips_the_finished(cli, site):
     assert (output / "a.txt").read_text() == "---\n"
     assert (output / "bad.srt").exists()
     assert not (output / "fr").exists()
+
+
+def test_a_trailing_slash_makes_a_folder(cli, site, tmp_path):
+    assert cli("translate", site / "a.txt", "-o", f"{tmp_path}/new/").exit_code == 0
+    assert (tmp_path / "new" / "a.txt").read_text() == "J'ai faim.\n"
 
 
 def test_the_api_reports_each_file(translator, site, tmp_path):

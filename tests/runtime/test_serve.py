@@ -1,6 +1,8 @@
 import json
+import subprocess
 
 from tests.support import tiny
+from tests.support.tools import BEAMLET
 
 
 def exchange(cli, *requests):
@@ -14,7 +16,7 @@ def test_answers_carry_their_ids_and_follow_their_options(cli):
     answers = exchange(
         cli,
         {"id": 1, "text": "You are right.", "options": {"prefix": "Tu"}},
-        {"id": "b", "texts": ["I am hungry.", ""]},
+        {"id": "b", "texts": ["I am hungry.", ""], "text": None, "cancel": None},
         {"id": 3, "text": "My car is red.", "options": {"glossary": {"car": "bagnole"}}},
     )
     by_id = {answer["id"]: answer for answer in answers}
@@ -49,3 +51,11 @@ def test_a_request_can_be_cancelled(cli):
     slow = {"id": 1, "texts": tiny.sentences(300), "options": {"min_length": 200, "raw": True}}
     (answer,) = exchange(cli, slow, {"cancel": 1})
     assert (answer["id"], answer["error"]["type"]) == (1, "CancelledError")
+
+
+def test_a_client_may_write_more_than_a_pipe_holds_before_it_reads():
+    pipe = subprocess.PIPE
+    with subprocess.Popen([*BEAMLET, "serve"], stdin=pipe, stdout=pipe, text=True) as server:
+        server.stdin.writelines(json.dumps({"id": n, "text": "-" * 500}) + "\n" for n in range(600))
+        server.stdin.close()
+        assert sorted(json.loads(line)["id"] for line in server.stdout) == list(range(600))

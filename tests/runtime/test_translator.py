@@ -146,6 +146,36 @@ def test_a_running_future_can_be_cancelled(on_step):
     assert len(steps) == 1
 
 
+def test_a_short_call_does_not_wait_for_all_of_a_long_one(on_step):
+    started, stop = threading.Event(), threading.Event()
+    on_step.append(started.set)
+    with Translator(threads=1) as translator, concurrent.futures.ThreadPoolExecutor(1) as pool:
+        bulk = pool.submit(
+            translator.translate_batch, tiny.sentences(2000), cancel=stop, batch_size=2
+        )
+        assert started.wait(30)
+        assert translator.translate("I am hungry.").text == "J'ai faim."
+        stop.set()
+        assert isinstance(bulk.exception(), CancelledError)
+
+
+FORKING = """
+import multiprocessing, beamlet
+translator = beamlet.Translator(threads=2)
+def work(text):
+    return translator.submit(text).result().text
+texts = ["Hello.", "I am hungry.", "Good night."]
+expected = list(map(work, texts))
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert pool.map(work, texts) == expected
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_used_translator_works_in_a_forked_child():
+    assert subprocess.run([sys.executable, "-c", FORKING], timeout=60).returncode == 0
+
+
 def test_futures_work_from_asyncio_and_carry_errors(translator):
     async def translate(text):
         return await asyncio.wrap_future(translator.submit(text))

@@ -13,7 +13,6 @@ import transformers
 
 from beamlet import tokenizer
 from beamlet.bundle import Manifest, TokenizerSpec
-from beamlet.errors import OptionError
 from beamlet_export.families import pretrained
 from beamlet_export.families.transformer import Attention, FeedForward, Layer, Stack, Transformer
 from beamlet_export.graph import Value
@@ -31,10 +30,7 @@ class _PostNorm(Transformer):
     def describe(
         self, checkpoint: pretrained.Pretrained, task: str, spec: TokenizerSpec
     ) -> Manifest:
-        languages = re.fullmatch(r"translation(?:_(\w+)_to_(\w+))?", task)
-        if not languages and task != "summarization":
-            raise OptionError("--task must be summarization, translation or translation_xx_to_yy")
-        kind: Any = "translation" if languages else "summarization"
+        kind, source_language, target_language = pretrained.parse_task(task)
         positions = self.model.config.max_position_embeddings
         return Manifest(
             name=checkpoint.name,
@@ -47,8 +43,8 @@ class _PostNorm(Transformer):
             search=pretrained.search_defaults(
                 self.model.generation_config.to_dict(), kind, positions
             ),
-            source_language=languages[1] if languages else None,
-            target_language=languages[2] if languages else None,
+            source_language=source_language,
+            target_language=target_language,
             licence=checkpoint.licence(),
         )
 

@@ -1,15 +1,16 @@
 """Reading a `transformers` checkpoint: its files, its licence and its generation settings."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import transformers
 from huggingface_hub import ModelCard
 from transformers.utils.hub import cached_file
 
-from beamlet.errors import BundleError
+from beamlet.errors import BundleError, OptionError
 from beamlet.model import TargetIds
 from beamlet.search import SearchOptions
 
@@ -55,6 +56,20 @@ class Pretrained:
         if missing := sorted(loading["missing_keys"]):
             raise BundleError(f"{self.location} lacks {len(missing)} weights, such as {missing[0]}")
         return model.eval()
+
+
+class Task(NamedTuple):
+    kind: Literal["translation", "summarization"]
+    source_language: str | None = None
+    target_language: str | None = None
+
+
+def parse_task(name: str) -> Task:
+    if name == "summarization":
+        return Task("summarization")
+    if languages := re.fullmatch(r"translation(?:_(\w+)_to_(\w+))?", name):
+        return Task("translation", languages[1], languages[2])
+    raise OptionError("--task must be summarization, translation or translation_xx_to_yy")
 
 
 def target_ids(model: Any) -> TargetIds:

@@ -1,6 +1,5 @@
 """T5 and Flan-T5: RMS norms before each sublayer, relative positions, and tasks as prefixes."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -27,9 +26,8 @@ _MAX_LENGTH = 2048  # relative positions set no limit, but attention's memory gr
 class T5(Transformer):
     def __init__(self, checkpoint: pretrained.Pretrained, task: str | None) -> None:
         super().__init__(checkpoint.load_model())
-        task, settings = _choose_task(self.model.config.task_specific_params or {}, task)
-        languages = re.fullmatch(r"translation_(\w+)_to_(\w+)", task)
-        kind: Any = "summarization" if task == "summarization" else "translation"
+        task, settings = _choose_task(self.model, task)
+        kind, source_language, target_language = pretrained.parse_task(task)
         target = pretrained.target_ids(self.model)
         self.tokenizer_files = {SENTENCEPIECE: checkpoint.read("spiece.model")}
         self.manifest = Manifest(
@@ -46,8 +44,8 @@ class T5(Transformer):
             sentence_length=pretrained.SENTENCE_LENGTH,
             target=target,
             search=pretrained.search_defaults(settings, kind, _MAX_LENGTH),
-            source_language=languages[1] if languages else None,
-            target_language=languages[2] if languages else None,
+            source_language=source_language,
+            target_language=target_language,
             licence=checkpoint.licence(),
         )
 
@@ -79,9 +77,10 @@ class T5(Transformer):
         )
 
 
-def _choose_task(tasks: dict[str, Any], task: str | None) -> tuple[str, dict[str, Any]]:
-    if not tasks:  # fine-tuned for one task, with no prefix
-        return task or "translation", {}
+def _choose_task(model: Any, task: str | None) -> tuple[str, dict[str, Any]]:
+    tasks = model.config.task_specific_params
+    if not tasks:
+        return task or "translation", model.generation_config.to_dict()
     if task is None or task not in tasks:
         raise OptionError(f"choose one of this model's tasks with --task: {', '.join(tasks)}")
     return task, tasks[task]

@@ -14,6 +14,16 @@ FORMAT_VERSION = 1
 NEXT = ".next"  # after a state's name, the decoder output that renews it
 ATTENTION = "attention"  # before a layer's number, the decoder output with its attention weights
 
+_STORED_SEARCH = (
+    "beam_size",
+    "length_penalty",
+    "min_length",
+    "max_length",
+    "max_length_ratio",
+    "no_repeat_ngram",
+    "stop",
+)
+
 Precision = Literal["int8", "float32"]
 
 
@@ -63,6 +73,7 @@ class Manifest:
 
     def to_json(self) -> bytes:
         fields = {"format_version": FORMAT_VERSION, **asdict(self)}
+        fields["search"] = {name: getattr(self.search, name) for name in _STORED_SEARCH}
         sealed = {**fields, "checksum": _checksum(fields)}
         return (json.dumps(sealed, indent=2, ensure_ascii=False) + "\n").encode()
 

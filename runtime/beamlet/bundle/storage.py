@@ -1,6 +1,7 @@
 """A bundle on disk: a folder, or the same files in one uncompressed zip."""
 
 import hashlib
+import json
 import mmap
 import shutil
 import struct
@@ -58,7 +59,7 @@ class Bundle:
         return rest[start : start + member.file_size]
 
     def require_unchanged(self) -> None:
-        """Graphs are opened on first use, and must then still be the ones that were checked."""
+        """Graphs may be opened later, and must then still be the ones that were checked."""
         if Manifest.from_json(self.read(MANIFEST)).files != self.manifest.files:
             raise BundleError(f"{self.path} has been replaced since it was opened: open it again")
 
@@ -93,14 +94,14 @@ class Bundle:
 
 
 def check_destination(path: Path) -> None:
-    """Refuse to replace anything but an empty folder or a bundle with nothing else in it."""
+    """Refuse to replace anything but a bundle, sound or damaged, with nothing else in it."""
     try:
-        if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        if not path.exists() or (path.is_file() and path.suffix == SINGLE_FILE_SUFFIX):
             return
-        own = {MANIFEST, *Bundle(path).manifest.files}
-        if path.is_file() or all(file.name in own for file in path.iterdir()):
+        names = {file.name for file in path.iterdir()}
+        if not names or names <= {MANIFEST, *json.loads((path / MANIFEST).read_bytes())["files"]}:
             return
-    except (BundleError, OSError):
+    except (OSError, ValueError, KeyError, TypeError):
         pass
     raise OutputError(f"{path} holds something other than a bundle: remove it or choose another")
 
@@ -120,8 +121,7 @@ def write_bundle(
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".beamlet-") as scratch:
             new, old = Path(scratch, "new"), Path(scratch, "old")
-            is_single_file = path.suffix == SINGLE_FILE_SUFFIX or path.is_file()
-            (_write_zip if is_single_file else _write_folder)(new, contents)
+            (_write_zip if path.suffix == SINGLE_FILE_SUFFIX else _write_folder)(new, contents)
             verdict = approve(Bundle(new))
             try:
                 if target.exists():

@@ -60,6 +60,7 @@ class _Server:
         self._translator, self._pool, self._sink = translator, pool, sink
         self._room = threading.Semaphore(_WAITING)
         self._lock = threading.Lock()
+        self._writing = threading.Lock()  # apart, since a client may write on before it reads
         self._unanswered: dict[threading.Event, object] = {}  # each request's cancel flag, and id
         self._write_error: OSError | None = None
 
@@ -68,9 +69,10 @@ class _Server:
         try:
             request = _parse(line)
         except InputError as error:
-            self._send(None, _failure(error))
+            self._pool.submit(self._send, None, _failure(error))
             return
-        if "cancel" in request:
+        request = {name: value for name, value in request.items() if value is not None}
+        if "cancel" in request and not {"text", "texts"} & set(request):
             self._cancel(request["cancel"])
             return
         self._room.acquire()
@@ -114,7 +116,7 @@ class _Server:
 
     def _send(self, request_id: object, answer: dict[str, Any]) -> None:
         line = json_line({"id": request_id, **answer}) + "\n"
-        with self._lock:
+        with self._writing:
             try:
                 self._sink.write(line.encode(errors="backslashreplace"))
                 self._sink.flush()

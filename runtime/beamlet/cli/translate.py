@@ -1,5 +1,6 @@
 """`beamlet translate`."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ import click
 
 from beamlet import formats
 from beamlet.cli import common
-from beamlet.errors import OptionError
+from beamlet.errors import InputError, OptionError
 from beamlet.file_translation import TEXT, FileJob, FileReport
 from beamlet.folders import run_many
 from beamlet.options import given_options
@@ -26,6 +27,7 @@ _SUMMARIES: dict[WarningKind, str] = {
     "digits": "numbers differ from the source",
     "length-limit": "the length limit was reached",
     "short": "the output is suspiciously short",
+    "untranslated": "the text was left untranslated",
     "loop": "a loop was stopped",
     "term": "a glossary term is missing",
     "fallback": "a protected span was placed by rule",
@@ -34,12 +36,13 @@ _SUMMARIES: dict[WarningKind, str] = {
 
 @click.command()
 @click.argument("inputs", nargs=-1, type=common.PATH)
-@click.option("-o", "--output", type=common.PATH, help="A file, or a folder for several inputs.")
+@click.option("-o", "--output", metavar="PATH", help="A file, or a folder for several inputs.")
 @common.model_flag
 @common.to_flag
 @click.option("--format", type=click.Choice([TEXT, *formats.FORMATS], case_sensitive=False))
 @common.encoding_flag
 @click.option("--glossary", type=common.PATH, help="TSV or CSV of source and target terms.")
+@click.option("--glossary-encoding", default="utf-8", help="As --encoding, for the glossary.")
 @click.option("--raw", is_flag=True, help="Give each line to the model as it is, unprotected.")
 @click.option("--strict", is_flag=True, help=f"Exit with status {_FLAGGED} after any warning.")
 @click.option("--jsonl", is_flag=True, help="Write scores, alternatives and warnings as JSON.")
@@ -60,11 +63,12 @@ _SUMMARIES: dict[WarningKind, str] = {
 @common.device_flags
 def translate(
     inputs: tuple[Path, ...],
-    output: Path | None,
+    output: str | None,
     model: Path | None,
     format: str | None,
     encoding: str,
     glossary: Path | None,
+    glossary_encoding: str,
     strict: bool,
     jsonl: bool,
     skip_finished: bool,
@@ -79,21 +83,36 @@ def translate(
     if (options["n_best"] or 1) > 1 and not jsonl:
         raise OptionError("--n-best needs --jsonl, since plain output has one line for each line")
     if glossary:
-        options["glossary"] = Glossary.from_file(glossary, encoding)
+        options["glossary"] = _read_glossary(glossary, glossary_encoding)
     with Translator(model, threads=threads, device=device) as translator:
         job = FileJob(translator, given_options(options), format, encoding, jsonl)
-        failed = flagged = False
+        reports = []
         for report in _run(job, inputs or (common.STANDARD,), output, skip_finished):
             _summarise(report)
-            failed, flagged = failed or bool(report.error), flagged or bool(report.warnings)
-    sys.exit(_FAILED if failed else _FLAGGED if strict and flagged else 0)
+            reports.append(report)
+    if unknown := [report.source for report in reports if report.skipped and not report.output]:
+        count = f"{len(unknown)} file{'s' * (len(unknown) > 1)} of no known format"
+        click.echo(f"Left out {count}, such as {unknown[0]}; --format takes all.", err=True)
+    if any(report.error for report in reports):
+        sys.exit(_FAILED)
+    sys.exit(_FLAGGED if strict and any(report.warnings for report in reports) else 0)
+
+
+def _read_glossary(path: Path, encoding: str) -> Glossary:
+    try:
+        return Glossary.from_file(path, encoding)
+    except InputError as error:
+        raise InputError(str(error).replace("--encoding", "--glossary-encoding")) from error
 
 
 def _run(
-    job: FileJob, inputs: tuple[Path, ...], output: Path | None, skip_finished: bool
+    job: FileJob, inputs: tuple[Path, ...], typed: str | None, skip_finished: bool
 ) -> Iterator[FileReport]:
+    output = None if typed is None else Path(typed)
     source = common.STDIN if inputs == (common.STANDARD,) else inputs[0]
-    into_folder = output is not None and output.is_dir() and source != common.STDIN
+    into_folder = bool(typed and (typed.endswith(("/", os.sep)) or Path(typed).is_dir()))
+    if into_folder and source == common.STDIN:
+        raise OptionError(f"{typed} is a folder: name a file in it for the standard input")
     with _progress_bar(is_wanted=output is not None or not sys.stdout.isatty()) as progress:
         job = replace(job, progress=progress)
         if len(inputs) > 1 or source.is_dir() or into_folder:

@@ -8,13 +8,15 @@ import regex
 
 from beamlet.text.scripts import WORD, weight
 
-_THOUSANDS = regex.compile(r"(?<=\d)[.,'’\s](?=\d{3}(?!\d))")
-_NUMBER = regex.compile(r"\d+(?:[.,:h]\d+)*")
+_THOUSANDS = regex.compile(r"(?<=\d)(?<!\b0)[.,'’\s](?=\d{3}(?!\d))")
+_NUMBER = regex.compile(r"((?<!\S)[-−–])?(\d+(?:[.,:h]\d+)*)")
 _STUTTER = regex.compile(r"(\D{1,10}?)\1{5,}")
+_ECHO = regex.compile(r"\b(\p{L}{2,4}?)\1+\b")  # "hahaha" may become "ha ha ha"
 
 _LONGEST_UNIT = 12  # words
 _SHORT_SHARE = 0.4
 _SHORT_MIN_WEIGHT = 20
+_COPY_MIN_WORDS = 4  # in lower case: fewer, or names, may well be the same in both languages
 
 
 def changed_numbers(source: str, translation: str) -> list[str]:
@@ -25,12 +27,20 @@ def changed_numbers(source: str, translation: str) -> list[str]:
 
 def _numbers(text: str) -> Counter[str]:
     found = _NUMBER.findall(_THOUSANDS.sub("", text))
-    return Counter("".join(str(unicodedata.digit(c, ".")) for c in number) for number in found)
+    return Counter(
+        "-" * len(sign) + "".join(str(unicodedata.digit(c, ".")) for c in digits)
+        for sign, digits in found
+    )
 
 
 def is_short(source: str, translation: str) -> bool:
     size = weight(source)
     return size >= _SHORT_MIN_WEIGHT and weight(translation) < _SHORT_SHARE * size
+
+
+def is_copy(source: str, translation: str) -> bool:
+    words = WORD.findall(source)
+    return sum(map(str.islower, words)) >= _COPY_MIN_WORDS and words == WORD.findall(translation)
 
 
 class _Run(NamedTuple):
@@ -46,7 +56,8 @@ def without_loops(source: str, translation: str) -> str:
     if not _STUTTER.search(source):
         translation = _STUTTER.sub(r"\1", translation)
     source_words = [word.lower() for word in WORD.findall(source)]
-    allowed = _longest_run(source_words).times
+    echoes = (len(echo[0]) // len(echo[1]) for echo in _ECHO.finditer(source.lower()))
+    allowed = max(_longest_run(source_words).times, *echoes, 1)
     # Languages double words by themselves ("nous nous"), but never to translate a lone word.
     tolerated = allowed + (len(source_words) > 1)
     while True:

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+
+import regex
 
 from beamlet.errors import InputError
 from beamlet.text.scripts import WORD, is_spaced
@@ -54,14 +57,23 @@ class Glossary:
         """The terms that stand as whole words between `start` and `end`, without overlaps."""
         for word in WORD.finditer(text, start, end):
             for lead, source, target in self._by_first_word.get(word[0].lower(), ()):
-                first = word.start() - lead
-                last = first + len(source)
-                found = text[first:last]
-                matches = source in (found, found.lower()) or found == source.upper()
-                if matches and start <= first and last <= end and _ends_word(text, last):
-                    yield Term(first, last, target)
-                    start = last
+                found = _pattern(source).match(text, max(start, word.start() - lead), end)
+                if found and word.start() >= start and _ends_word(text, found.end()):
+                    yield Term(*found.span(), target)
+                    start = found.end()
                     break
+
+
+@lru_cache(maxsize=4096)
+def _pattern(source: str) -> regex.Pattern[str]:
+    """Any kind of space or apostrophe stands for any other."""
+
+    def loosely(text: str) -> str:
+        return regex.sub("['’]", "['’]", r"\s+".join(map(regex.escape, text.split())))
+
+    if source.islower():
+        return regex.compile(loosely(source), regex.IGNORECASE)
+    return regex.compile(f"{loosely(source)}|{loosely(source.upper())}")
 
 
 def spellings(target: str) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from beamlet.text.spans import Span, plain_spelling, spliced
 from beamlet.text.syntax import NOTATION, RESERVED, same_notations
 
 _ENGLISH_I = regex.compile(r"\bi\b")
-_ADDED_STOP = regex.compile(r"(?<![.。])[.。]$")
+_ADDED_STOP = regex.compile(r"(?<![.。]|\.\S{1,3}|\betc)[.。]$")  # but not that of an abbreviation
 
 
 class Restored(NamedTuple):
@@ -34,7 +34,9 @@ class MaskedSentence:
         unused = [mark for mark in placeholders if mark.lower() not in self.words.lower()]
         self.stand_ins = unused[: len(self._groups)]
         self.has_room = len(self.stand_ins) == len(self._groups)
-        self._unused = tuple(unused)
+        # A stray ⟦5⟧ is never text, but a stray X5 may be a car.
+        spare = (mark for mark in unused[len(self._groups) :] if not mark.isalnum())
+        self._marks = (*self.stand_ins, *spare)
         self.untranslated = spliced(text, start, end, spans)
         self._layout = Layout(stretches, list(range(len(self._groups))))
 
@@ -83,10 +85,10 @@ class MaskedSentence:
         return _ADDED_STOP.sub(",", output) if last in ",，" else output
 
     def _parse(self, output: str) -> Layout:
-        if not self._unused:
+        if not self._marks:
             return Layout([output], [])
-        parts = _finder(self._unused).split(output)
-        return Layout(parts[::2], [self._unused.index(mark) for mark in parts[1::2]])
+        parts = _finder(self._marks).split(output)
+        return Layout(parts[::2], [self._marks.index(mark) for mark in parts[1::2]])
 
     def _clean(self, stretch: str) -> str:
         """Remove what the model may not write: spans of its own making, and copies of ours."""
@@ -122,10 +124,10 @@ def _attach(left: str, group: Group, right: str) -> str:
     """Set a group between two stretches, spaced as it was in the source."""
     if group.joins_left:
         left = left.rstrip()
-    elif group.stands_apart_left and is_spaced(left[-1:]):
+    elif is_spaced(left[-1:]):
         left += " "
     if group.joins_right:
         right = right.lstrip()
-    elif group.stands_apart_right and is_spaced(right[:1]):
+    elif is_spaced(right[:1]):
         right = " " + right
     return left + group.text + right

@@ -35,7 +35,9 @@ def as_translation(output: Output, length_penalty: float) -> Translation:
 def translate_texts(
     engine: Engine, texts: Sequence[str], prefix: str = "", glossary: Glossary | None = None
 ) -> list[Translation]:
-    plans = [Plan(text, engine.manifest, engine.tokenizer, glossary) for text in texts]
+    plans = [
+        Plan(text, engine.manifest, engine.tokenizer, glossary, engine.control) for text in texts
+    ]
     for plan in plans:
         for first in plan.tasks[:1]:
             first.prefix = prefix

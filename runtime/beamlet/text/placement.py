@@ -31,19 +31,14 @@ class Group:
 
     @property
     def joins_left(self) -> bool:
-        return self.spans[0].kind in ("closing", "symbol") and bool(self.before.strip())
+        """Whether it must touch the word before it: "file{n}", or the inside of a tag."""
+        hugs = self.spans[0].kind in ("closing", "symbol")
+        return is_spaced(self.before) or (hugs and bool(self.before.strip()))
 
     @property
     def joins_right(self) -> bool:
-        return self.spans[-1].kind in ("opening", "symbol") and bool(self.after.strip())
-
-    @property
-    def stands_apart_left(self) -> bool:
-        return not is_spaced(self.before)
-
-    @property
-    def stands_apart_right(self) -> bool:
-        return not is_spaced(self.after)
+        hugs = self.spans[-1].kind in ("opening", "symbol")
+        return is_spaced(self.after) or (hugs and bool(self.after.strip()))
 
 
 def group_spans(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from beamlet.batching import Control
 from beamlet.bundle import Manifest
 from beamlet.text.glossary import Glossary, Term
 from beamlet.text.masking import MaskedSentence
@@ -19,16 +20,20 @@ class Plan:
     """A text's tasks, in order, and what stands between them."""
 
     def __init__(
-        self, text: str, manifest: Manifest, tokenizer: Tokenizer, glossary: Glossary | None
+        self,
+        text: str,
+        manifest: Manifest,
+        tokenizer: Tokenizer,
+        glossary: Glossary | None,
+        control: Control,
     ) -> None:
         self.text = text
         self._manifest, self._tokenizer, self._glossary = manifest, tokenizer, glossary
         self._splitter = Splitter(text, self._find_spans())
-        self.tasks = [
-            task
-            for sentence in self._splitter.sentences(manifest.source_language or "en")
-            for task in self._tasks(sentence)
-        ]
+        self.tasks: list[Task] = []
+        for sentence in self._splitter.sentences(manifest.source_language or "en"):
+            control.check()
+            self.tasks += self._tasks(sentence)
 
     def gaps(self) -> list[str]:
         """What comes before, between and after the tasks."""

@@ -14,7 +14,8 @@ LENGTH_LIMIT = TranslationWarning("length-limit", "the output reached its length
 LOOP = TranslationWarning("loop", "the model repeated itself, and was stopped")
 FALLBACK = TranslationWarning("fallback", "a protected span was placed by rule, not by the model")
 _SHORT = TranslationWarning("short", "the output is much shorter than its source")
-_EMPTY = TranslationWarning("short", "the model wrote nothing, so the source was kept")
+_EMPTY = TranslationWarning("untranslated", "the model wrote nothing, so the source was kept")
+_COPY = TranslationWarning("untranslated", "the output is the same as its source")
 
 
 class Draft(NamedTuple):
@@ -65,5 +66,7 @@ class Task:
             yield FALLBACK
         if checks.is_short(self.masked.words, restored.words):
             yield _SHORT
+        if checks.is_copy(self.masked.words, restored.words):
+            yield _COPY
         if changed := checks.changed_numbers(self.masked.words, restored.words):
             yield TranslationWarning("digits", f"numbers differ: {', '.join(changed)}")

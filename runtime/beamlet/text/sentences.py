@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
-import sentencex
 
+from beamlet.text.boundaries import PAIRS, sentence_ends
 from beamlet.text.scripts import LETTER
 from beamlet.text.spans import Span, between, spliced
 
@@ -35,8 +36,7 @@ class Splitter:
 
     def sentences(self, language: str) -> Iterator[Range]:
         for line in _LINE.finditer(self._outline):
-            for found in sentencex.get_sentence_boundaries(language, line[0]):
-                start, end = found["start_index"], found["end_index"]
+            for start, end in pairwise([0, *sentence_ends(line[0], language)]):
                 yield from self._trimmed(line.start() + start, line.start() + end)
 
     def cut(self, sentence: Range, fits: Callable[[Range], bool]) -> Iterator[Range]:
@@ -67,11 +67,8 @@ class Splitter:
 
     def _trimmed(self, start: int, end: int) -> Iterator[Range]:
         """The range without the spaces and ornaments at its edges, if it has words to translate."""
-        lead = _LEAD.match(self._outline, start, end)
-        assert lead
-        trail = _TRAIL.match(self._outline, lead.end(), end)
-        assert trail
-        first, last = lead.end(), trail.start()
+        first, last = self._stripped(start, end)
+        first, last = self._stripped(*self._without_unpaired_marks(first, last))
         stretches = between(self.spans_in(first, last), first, last)
         if not any(LETTER.search(self._text, *stretch) for stretch in stretches):
             return
@@ -82,6 +79,21 @@ class Splitter:
         for tag in self.spans_in(last, end):
             last = tag.end if tag.start in partners and tag.end <= end else last
         yield Range(first, last)
+
+    def _stripped(self, start: int, end: int) -> Range:
+        lead = _LEAD.match(self._outline, start, end)
+        assert lead
+        trail = _TRAIL.match(self._outline, lead.end(), end)
+        assert trail
+        return Range(lead.end(), trail.start())
+
+    def _without_unpaired_marks(self, start: int, end: int) -> Range:
+        """A model would drop or double a quotation mark whose partner is in another sentence."""
+        text = self._outline[start:end]
+        for opening, closing in PAIRS.items():
+            if text.count(opening) + text.count(closing) * (closing != opening) == 1:
+                start, end = start + text.startswith(opening), end - text.endswith(closing)
+        return Range(start, max(start, end))
 
 
 def _blank(span: Span) -> str:

@@ -25,6 +25,7 @@ break       ends the sentence
 _KINDS: dict[str, Kind] = {
     "positional": "positional",
     "bracket": "symbol",
+    "escape": "break",
     "emoji": "emoji",
     "comment": "emoji",
 }
@@ -32,8 +33,10 @@ _VOID_TAGS = frozenset({"img", "input", "wbr"})
 _BREAK_TAGS = frozenset({"br", "hr", "p", "div", "li", "ul", "ol", "td", "th", "tr"})
 
 _TOKEN = regex.compile(rf"(?V1)(?P<word>{SPACED}+(?:[’\u00ad]{SPACED}+)*)|[^\s\p{{Cc}}]\p{{M}}*")
-# Models misspell long numbers, and tokenizers flatten m² and ½ into other text.
-_FRAGILE = regex.compile(r"\d{5}|\p{No}")
+# Models misspell long numbers, and tokenizers flatten m², ½ and ℃ into other text.
+_FRAGILE = regex.compile(
+    r"\d{5}|[\p{No}\u2100-\u214f\p{dt=font}\p{dt=super}\p{dt=sub}\p{dt=square}]"
+)
 _DIGITS_BEFORE = regex.compile(r"(?r)(?:\d[\d.,]{0,20})?")
 _DIGITS_AFTER = regex.compile(r"(?:[\d.,]{0,20}\d)?")
 _CLAUSE_MARK = regex.compile(r"[:;]\s|(?<=\s)[—–|]\s")

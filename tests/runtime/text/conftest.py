@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from beamlet.batching import Control
 from beamlet.engine import Output
 from beamlet.loading import open_bundle
 from beamlet.search import SearchOptions
@@ -22,6 +23,7 @@ def through():
         engine = SimpleNamespace(
             manifest=manifest,
             tokenizer=tokenizer,
+            control=Control(),
             options=SearchOptions(),
             translate=lambda sentences: run(write, sentences),
             retry=lambda sentences, stop_loops: run(retry or write, sentences),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from beamlet import Glossary, InputError
@@ -24,6 +26,15 @@ def seen_by_model(through, text, **options):
         ("Hi {first} {last}, bye", ["Hi ⟦0⟧, bye"]),
         ("WHERE AM I?", ["Where am I?"]),
         ("I don’t un\u00adder\u00adstand.", ["I don't understand."]),
+        ("(Optional. Leave it empty.)", ["Optional.", "Leave it empty."]),
+        ('"Stop. Put it down." "Why?" Tom asked.', ["Stop.", "Put it down.", '"Why?" Tom asked.']),
+        ("It weighs approx. five tons. ok", ["It weighs approx. five tons. ok"]),
+        ("im here. where are you", ["im here.", "where are you"]),
+        ("<No items found>", ["⟦0⟧No items found⟦1⟧"]),
+        ("See example.com/help/contact-us or Example.org.", ["See ⟦0⟧ or ⟦1⟧."]),
+        ("Open C:\\Users\\My Documents\\notes.txt or docs\\readme.txt", ["Open ⟦0⟧ or ⟦1⟧"]),
+        ("Line one\\nLine two", ["Line one", "Line two"]),
+        ("It is 5 ℃", ["It is 5 ⟦0⟧"]),
         ("Error: no file", ["Error", "no file"]),
         *((text, []) for text in ["", " \t", "---", "42", "🙂", "www.a.org", "{n} <b>%s</b>"]),
     ],
@@ -40,13 +51,18 @@ def test_what_the_model_is_given(through, text, sentences):
         "NO, NO, NO! I SAID {name}.",
         "no, no, no, no",
         "The 王芳 file… is `a b` 🎉 at C:\\tmp\\x.",
+        "Use {w}x{h}px, file{n}.txt, H<sub>2</sub>O and Acme® at 50%-off, etc",
+        "He said: “你好。再见。” (See it. Now!) Don`t go, it`s a BMW X5.",
         "word " * 600,
     ],
     ids=lambda text: text[:20],
 )
-def test_a_model_that_copies_changes_nothing(through, text):
-    result = through(str, text)
-    assert (result.text, result.warnings) == (text, ())
+@pytest.mark.parametrize("marks", [("⟦0⟧", "⟦1⟧", "⟦2⟧"), ("X1", "X2", "X3")])
+def test_a_model_that_copies_changes_nothing(through, text, marks):
+    spec = replace(through.manifest.tokenizer, placeholders=marks)
+    result = through(str, text, replace(through.manifest, tokenizer=spec))
+    assert result.text == text
+    assert set(kinds(result)) <= {"untranslated"}
 
 
 def test_long_text_is_cut_at_clauses_then_words_and_nothing_is_lost(through):
@@ -92,7 +108,11 @@ def test_a_dropped_span_is_retried_and_then_placed_by_rule(through):
         ("It is 3.5 or 1,200.", "C'est 3,5 ou 1 200.", "C'est 3,5 ou 1 200.", []),
         ("It is 3.5 metres.", "C'est 35 mètres.", "C'est 35 mètres.", ["digits"]),
         ("This rather long sentence has many words.", "Oui.", "Oui.", ["short"]),
-        ("Hello there.", "...", "Hello there.", ["short"]),
+        ("Hello there.", "...", "Hello there.", ["untranslated"]),
+        ("It is so very late.", "It is so very late.", "It is so very late.", ["untranslated"]),
+        ("Hahaha.", "Ha ha ha.", "Ha ha ha.", []),
+        ("The USA", "Les É.-U.", "Les É.-U.", []),
+        ("It is -5 or 0.125.", "C'est 5 ou 0,125.", "C'est 5 ou 0,125.", ["digits"]),
     ],
 )
 def test_faults_are_mended_or_flagged(through, source, written, text, flags):
@@ -104,7 +124,8 @@ def test_faults_are_mended_or_flagged(through, source, written, text, flags):
     ("text", "targets"),
     [
         ("The Car and the carpet", ["auto"]),
-        ("a race car", ["bolide"]),
+        ("a race\u00a0 car", ["bolide"]),
+        ("The Driver’s seat", ["siège"]),
         ("Tell us about the US.", ["États-Unis"]),
         ("I like C++ and .NET!", ["C++", ".NET"]),
         ("我的汽车很好", ["car"]),
@@ -112,7 +133,7 @@ def test_faults_are_mended_or_flagged(through, source, written, text, flags):
 )
 def test_glossary_terms_match_whole_words_longest_first(text, targets):
     terms = {"car": "auto", "race car": "bolide", "US": "États-Unis", "C++": "C++", ".NET": ".NET"}
-    found = Glossary(terms | {"汽车": "car"}).find(text, 0, len(text))
+    found = Glossary(terms | {"汽车": "car", "driver's seat": "siège"}).find(text, 0, len(text))
     assert [term.target for term in found] == targets
 
 
