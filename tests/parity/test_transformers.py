@@ -146,6 +146,24 @@ def test_marian_language_tags_are_chosen_and_validated(tmp_path):
                 translator.translate(text, to=wrong)
 
 
+def test_a_model_that_renormalises_gets_the_scores_of_generate(tmp_path):
+    folder = tiny.marian_folder(tmp_path / "model")
+    settings = transformers.GenerationConfig.from_pretrained(folder)
+    settings.update(renormalize_logits=True)
+    settings.save_pretrained(folder)
+    pair = Pair(folder, None, tmp_path)
+    (request,) = pair.requests(["The cat sees a train."])
+    theirs = pair.original.generate(
+        torch.tensor([request.source]),
+        num_beams=3,
+        max_length=9,
+        return_dict_in_generate=True,
+        output_scores=True,
+    )
+    ((ours,),) = search(pair.ours, [request], SearchOptions(3, max_length=8))
+    assert ours.score == pytest.approx(theirs.sequences_scores.item(), abs=1e-5)
+
+
 def test_t5_small_matches_generate(t5_small, tmp_path):
     pair = Pair(t5_small, "translation_en_to_de", tmp_path)
     prefixed = [f"translate English to German: {text}" for text in NEWS]

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from beamlet.bundle import Precision
 from beamlet.errors import BundleError
+from beamlet_export.families.pretrained import target_ids
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.layers import Linear, split_heads, weigh
+from beamlet_export.layers import MASKED, Linear, split_heads, weigh
 from beamlet_export.matrices import Array, to_array
 from beamlet_export.tables import make_table
 
@@ -216,9 +217,16 @@ class Transformer(ABC):
     def projection(self) -> tuple[Array, Array]:
         weight = to_array(self.model.lm_head.weight)
         bias = getattr(self.model, "final_logits_bias", torch.zeros(len(weight)))
-        return weight, to_array(bias).ravel()
+        return weight, to_array(bias.ravel() + self._exclusions())
 
     def reference_logits(self, source: Sequence[int], previous: Sequence[int]) -> Tensor:
         ids = {"input_ids": torch.tensor([source]), "decoder_input_ids": torch.tensor([previous])}
-        logits: Tensor = self.model(**ids).logits[0]
+        logits: Tensor = self.model(**ids).logits[0] + self._exclusions()
         return logits
+
+    def _exclusions(self) -> Tensor:
+        """[vocabulary]: some models share their banned ids' probability out among the rest."""
+        exclusions = torch.zeros(self.model.lm_head.out_features)
+        if self.model.generation_config.renormalize_logits:
+            exclusions[list(target_ids(self.model).banned)] = MASKED
+        return exclusions

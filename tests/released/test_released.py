@@ -1,0 +1,43 @@
+"""What a release has written must open in every later one. Never edit these files."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from beamlet import Classifier, Translator, bundle
+from beamlet_training import checkpoint
+from tests.support import tiny
+
+FORMAT_1 = Path(__file__).parent / "format-1"
+EXPECTED = json.loads((FORMAT_1 / "expected.json").read_bytes())
+PAIR = ("The cat sees a dog.", "My old train.")
+
+
+def log_probs(path):
+    with Translator(path) as translator:
+        assert translator.translate(PAIR[0], beam_size=3).tokens
+        return [log_prob for _, log_prob in translator.score([PAIR])[0].tokens]
+
+
+def test_the_current_versions_have_their_files_here():
+    assert (bundle.FORMAT_VERSION, checkpoint.FORMAT_VERSION) == (1, 1)
+
+
+@pytest.mark.parametrize("name", ["recurrent", "transformer.beamlet"])
+def test_a_translator_of_format_1_gives_its_old_scores(name):
+    assert log_probs(FORMAT_1 / name) == pytest.approx(EXPECTED[name], abs=0.05)
+
+
+def test_a_classifier_of_format_1_gives_its_old_probabilities():
+    found = Classifier(FORMAT_1 / "classifier.beamlet").classify(PAIR[0])
+    assert found.probabilities == pytest.approx(EXPECTED["classifier.beamlet"], abs=0.01)
+
+
+def test_a_checkpoint_of_format_1_opens_whole_and_exports(tmp_path):
+    path = FORMAT_1 / "checkpoint.safetensors"
+    loaded = checkpoint.load_checkpoint(path)
+    assert (loaded.progress.epoch, loaded.training.target_language) == (3, "fr")
+    assert len(loaded.optimizer) == 3 * len(loaded.weights)
+    exported = tiny.export(path, tmp_path / "bundle")
+    assert log_probs(exported) == pytest.approx(EXPECTED["recurrent"], abs=0.1)
