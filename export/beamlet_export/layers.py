@@ -5,7 +5,7 @@ from torch import nn
 
 from beamlet.bundle import Precision
 from beamlet_export.graph import Value
-from beamlet_export.matrices import Array, make_matrix, to_array
+from beamlet_export.matrices import Array, make_matrix, spread, to_array
 
 MASKED = -1e9  # exp() of it is exactly zero, and unlike -inf it cannot make a NaN
 
@@ -32,6 +32,13 @@ class Linear:
 
     def add_bias(self, product: Value) -> Value:
         return product if self._bias is None else product + self._bias
+
+
+def evened_linear(rows: Value, module: nn.Linear, precision: Precision) -> Value:
+    """A linear layer for inputs with outliers, at the cost of one more pass over them."""
+    weight = to_array(module.weight)
+    factors = spread(weight)
+    return Linear(weight / factors, to_array(module.bias), precision)(rows * factors)
 
 
 def layer_norm(rows: Value, module: nn.LayerNorm) -> Value:

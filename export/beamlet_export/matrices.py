@@ -84,6 +84,16 @@ def int8_product(rows: Value, columns: Operand, scales: Array, rectify: bool = F
     return product * row_scales.unsqueeze(1)
 
 
+def spread(weight: Array) -> Array:
+    """How much the weights [outputs, inputs] on each input vary.
+
+    An input is often huge exactly where its weights are small or all alike, and it would use up
+    a row's 8 bits. Multiplying inputs by this, and dividing weights by it, evens them out.
+    """
+    deviations = weight.std(axis=0)
+    return np.where(deviations > 0, deviations, np.float32(1))
+
+
 def quantise(weight: Array) -> tuple[NDArray[np.int8], Array]:
     """Round [outputs, inputs] to int8, with a scale for each output, so that no product overflows.
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from beamlet.bundle import Precision
 from beamlet_export.graph import Value
-from beamlet_export.matrices import Array, int8_product, quantise
+from beamlet_export.matrices import Array, int8_product, quantise, spread
 
 BLOCK = 64  # a table is padded with zero rows to whole blocks of this many
 
@@ -29,16 +29,14 @@ class FloatTable:
 
 
 class Int8Table:
-    """Holds each dimension less its mean, and divided by its spread.
+    """Holds each dimension less its mean, which only shifts every logit alike, over its `spread`.
 
-    Features are often huge along dimensions in which all pieces agree, and those would use up
-    the features' 8 bits. Moving the spread into the features shrinks exactly these, and the mean
-    only shifts every logit alike. For t5-small this removes most of the int8 error.
+    For t5-small this removes most of the int8 error.
     """
 
     def __init__(self, weight: Array) -> None:
         self._mean = weight.mean(axis=0)
-        self._spread: Array = np.where(weight.std(axis=0) > 0, weight.std(axis=0), np.float32(1))
+        self._spread = spread(weight)
         self._rows, self._scales = quantise(_padded((weight - self._mean) / self._spread))
 
     def embed(self, ids: Value) -> Value:

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
+from tests.support import tiny
 
 from beamlet import Classifier, Translator, bundle
 from beamlet_training import checkpoint
-from tests.support import tiny
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_bytes())

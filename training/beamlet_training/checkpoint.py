@@ -43,6 +43,7 @@ class Progress:
     data_fingerprint: int = 0
     best_loss: float | None = None  # at the best validation; it settles ties
     processes: int | None = None  # how many share each step
+    sentence_length: int = 24  # in pieces; it grows to cover nearly every source trained on
 
 
 @dataclass

@@ -79,6 +79,10 @@ class Dataset:
         """Changes with the data, so that a resumed run can tell."""
         return zlib.crc32(self.targets.ids, zlib.crc32(self.sources.ids))
 
+    def usual_length(self) -> int:
+        """A model translates badly what is longer than almost all that it has seen."""
+        return int(np.percentile(self.sources.lengths(), 99.9))
+
     def plan(self, batch_tokens: int, seed: int, epoch: int) -> list[Rows]:
         """The rows of each batch of an epoch. Neither side exceeds `batch_tokens` with padding."""
         random = np.random.default_rng([seed, epoch])

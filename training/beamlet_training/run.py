@@ -101,4 +101,5 @@ def _open_folder(run: Run, start: Checkpoint, data: Dataset, cluster: Cluster) -
         other = "that this run began with" if resuming else "on every machine"
         raise InputError(f"{run.train.path} is not the same corpus, in the same direction, {other}")
     progress.data_fingerprint, progress.processes = fingerprint, cluster.size
+    progress.sentence_length = max(progress.sentence_length, data.usual_length())
     cluster.on_leader(run.folder.reopen if resuming else lambda: run.folder.begin(start))

@@ -76,11 +76,6 @@ def _check(problems: Iterable[str | None]) -> None:
 class ModelSettings:
     """The shape of a network. A checkpoint stores it, and fine-tuning cannot change it."""
 
-    task: TaskName = _setting(
-        "translate",
-        _one_of(TaskName),
-        "With classify, the second column is a label, and there is no decoder.",
-    )
     cell: Cell = _setting("lstm", _one_of(Cell), "The recurrent cell.")
     attention: AttentionKind = _setting(
         "dot", _one_of(AttentionKind), "How the decoder reads the source; none is one fixed vector."
@@ -95,6 +90,11 @@ class ModelSettings:
     tied_embeddings: bool = _setting(True, _SWITCH, "Use the embeddings as the output projection.")
     vocabulary_size: int = _setting(
         6000, _COUNT, "The most pieces in the vocabulary, which both languages share."
+    )
+    task: TaskName = _setting(
+        "translate",
+        _one_of(TaskName),
+        "With classify, the second column is a label, and there is no decoder.",
     )
 
     def __post_init__(self) -> None:

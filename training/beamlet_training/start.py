@@ -9,7 +9,7 @@ import torch
 
 from beamlet.corpus import Pair
 from beamlet.errors import BundleError, OptionError
-from beamlet_training.checkpoint import Checkpoint, load_checkpoint, new_weights
+from beamlet_training.checkpoint import Checkpoint, Progress, load_checkpoint, new_weights
 from beamlet_training.config import Choices, apply_choices
 from beamlet_training.settings import (
     DEFAULT_EPOCHS,
@@ -52,7 +52,10 @@ def from_other_model(path: Path, choices: Choices) -> Checkpoint:
     )
     weights = {name: weight.float() for name, weight in other.weights.items()}
     training = new_settings(defaults, choices)
-    return Checkpoint(other.model, training, other.vocabulary, weights, labels=other.labels)
+    progress = Progress(sentence_length=other.progress.sentence_length)
+    return Checkpoint(
+        other.model, training, other.vocabulary, weights, progress, labels=other.labels
+    )
 
 
 def from_last(path: Path, choices: Choices, processes: int) -> Checkpoint:

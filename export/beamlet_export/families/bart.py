@@ -67,7 +67,13 @@ class _PostNorm(Transformer):
         norm = partial(layer_norm, module=layer.final_layer_norm)
         return Layer(
             _attention(layer.self_attn_layer_norm, layer.self_attn),
-            FeedForward(norm, layer.fc1, layer.fc2, self.model.config.activation_function),
+            FeedForward(
+                norm,
+                layer.fc1,
+                layer.fc2,
+                self.model.config.activation_function,
+                reads_outliers=True,
+            ),
             _attention(layer.encoder_attn_layer_norm, layer.encoder_attn)
             if hasattr(layer, "encoder_attn")
             else None,

@@ -27,7 +27,6 @@ from beamlet_training.torch_model import TorchModel
 from beamlet_training.vocabulary import EOS, PLACEHOLDERS
 
 _MAX_SOURCE_LENGTH = 1024
-_SENTENCE_LENGTH = 40
 _SEARCH = SearchOptions(beam_size=5, length_penalty=0.7, max_length=512, max_length_ratio=3)
 
 
@@ -40,7 +39,7 @@ def describe(checkpoint: Checkpoint, name: str) -> Manifest:
         task="translation",
         tokenizer=TokenizerSpec("sentencepiece", source_end=(EOS,), placeholders=PLACEHOLDERS),
         max_source_length=_MAX_SOURCE_LENGTH,
-        sentence_length=min(_SENTENCE_LENGTH, training.max_pieces),
+        sentence_length=min(checkpoint.progress.sentence_length, _MAX_SOURCE_LENGTH // 2),
         source_language=training.source_language,
         target_language=training.target_language,
     )

@@ -15,7 +15,7 @@ from beamlet.errors import BundleError
 from beamlet_export.families.pretrained import target_ids
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.layers import MASKED, Linear, split_heads, weigh
+from beamlet_export.layers import MASKED, Linear, evened_linear, split_heads, weigh
 from beamlet_export.matrices import Array, to_array
 from beamlet_export.tables import make_table
 
@@ -68,6 +68,7 @@ class FeedForward:
     contract: nn.Linear
     activation: str
     gated: nn.Linear | None = None  # multiplies the activation
+    reads_outliers: bool = False  # as where the stream itself is normalised, and not a copy
 
     def __post_init__(self) -> None:
         if self.activation not in _ACTIVATIONS:
@@ -80,7 +81,10 @@ class FeedForward:
             gate, hidden = Linear.of(precision, self.expand, self.gated)(rows).split(2)
             # This product has outliers thousands of times its median, which 8 bits cannot span.
             return contract.add_bias(contract.matrix.multiply_precisely(activate(gate) * hidden))
-        hidden = Linear.of(precision, self.expand)(rows)
+        if self.reads_outliers and precision == "int8":
+            hidden = evened_linear(rows, self.expand, precision)
+        else:
+            hidden = Linear.of(precision, self.expand)(rows)
         if self.activation == "relu":
             return contract.add_bias(contract.matrix.multiply_rectified(hidden))
         return contract(activate(hidden))

@@ -44,13 +44,13 @@ class _Beamlet(click.Group):
         elif cmd_name in _EXTRAS:
             from importlib.metadata import entry_points
 
+            ctx.invoked_subcommand = cmd_name  # for the message, should the import fail
             command = entry_points(group="beamlet.commands")[cmd_name].load()
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
         with suppress(ValueError):  # only the main thread may set a handler
             signal.signal(signal.SIGTERM, _exit_cleanly)
-        name = ctx._protected_args[0] if ctx._protected_args else ""
         try:
             return super().invoke(ctx)
         except BeamletError as error:
@@ -59,6 +59,7 @@ class _Beamlet(click.Group):
             error.ctx = None  # one line, without the usage text
             raise
         except ModuleNotFoundError as error:
+            name = ctx.invoked_subcommand
             if name not in _EXTRAS:
                 raise
             raise click.ClickException(

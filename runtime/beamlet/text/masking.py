@@ -61,8 +61,7 @@ class MaskedSentence:
     def restore(self, output: str) -> Restored:
         """Put every span back exactly once, whatever the model wrote."""
         written = self._parse(self._match_ending(output))
-        cleaned = Layout([self._clean(stretch) for stretch in written.stretches], written.order)
-        layout = cleaned
+        layout = Layout([self._clean(stretch) for stretch in written.stretches], written.order)
         if not keeps_structure(layout.order, self._groups):
             layout = place_all(layout, self._layout, self._groups)
         missing = len(set(range(len(self.stand_ins))) - set(written.order))

@@ -1,7 +1,9 @@
 """From a text to the sentences that the model must translate."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import attrgetter
 
 from beamlet.batching import Control
 from beamlet.bundle import Manifest
@@ -14,6 +16,7 @@ from beamlet.text.syntax import NOTATION
 from beamlet.tokenizer import Tokenizer
 
 _MAX_PIECE_CHARACTERS = 16  # SentencePiece's own bound: longer text need not be counted to be cut
+_START = attrgetter("start")
 
 
 class Plan:
@@ -28,8 +31,9 @@ class Plan:
         control: Control,
     ) -> None:
         self.text = text
-        self._manifest, self._tokenizer, self._glossary = manifest, tokenizer, glossary
-        self._splitter = Splitter(text, self._find_spans())
+        self._manifest, self._tokenizer = manifest, tokenizer
+        self._terms: list[Term] = []
+        self._splitter = Splitter(text, self._find_spans(glossary))
         self.tasks: list[Task] = []
         for sentence in self._splitter.sentences(manifest.source_language or "en"):
             control.check()
@@ -44,28 +48,24 @@ class Plan:
     def untranslated(self, start: int, end: int) -> str:
         return spliced(self.text, start, end, self._splitter.spans_in(start, end))
 
-    def _find_spans(self) -> list[Span]:
+    def _find_spans(self, glossary: Glossary | None) -> list[Span]:
+        """Also notes the terms that are left for the model to write."""
         text, tokenizer = self.text, self._tokenizer
         spans = find_notations(text)
-        spans += [
-            Span(term.start, term.end, "term", term.target)
-            for term in self._terms(spans, 0, len(text))
-            if NOTATION.search(term.target)
-            or not tokenizer.reads(text[term.start : term.end])
-            or not tokenizer.writes(term.target)
-        ]
-        spans.sort(key=lambda span: span.start)
+        stretches = list(between(spans, 0, len(text)))
+        for term in (t for s in stretches for t in glossary.find(text, *s)) if glossary else ():
+            is_readable = not any(find_unreadable(text, term.start, term.end, tokenizer.reads))
+            if is_readable and tokenizer.writes(term.target) and not NOTATION.search(term.target):
+                self._terms.append(term)
+            else:
+                spans.append(Span(term.start, term.end, "term", term.target))
+        spans.sort(key=_START)
         spans += [
             span
             for start, end in between(spans, 0, len(text))
             for span in find_unreadable(text, start, end, tokenizer.reads)
         ]
-        return sorted(spans, key=lambda span: span.start)
-
-    def _terms(self, spans: list[Span], start: int, end: int) -> Iterator[Term]:
-        for stretch in between(spans, start, end) if self._glossary else ():
-            assert self._glossary
-            yield from self._glossary.find(self.text, *stretch)
+        return sorted(spans, key=_START)
 
     def _tasks(self, sentence: Range) -> Iterator[Task]:
         limit, mask = self._manifest.sentence_length, lru_cache(maxsize=1)(self._mask)
@@ -74,8 +74,9 @@ class Plan:
             # Text this long is rarely one real sentence, and models skip words in such text.
             parts = self._splitter.cut(sentence, lambda part: self._fits(mask(part), limit // 2))
         for part in parts:
-            terms = self._terms(self._splitter.spans_in(*part), *part)
-            yield Task(*part, mask(part), list(dict.fromkeys(term.target for term in terms)))
+            first, last = (bisect_left(self._terms, edge, key=_START) for edge in part)
+            targets = dict.fromkeys(term.target for term in self._terms[first:last])
+            yield Task(*part, mask(part), list(targets))
 
     def _fits(self, masked: MaskedSentence, limit: int) -> bool:
         if not masked.has_room or len(masked.words) > limit * _MAX_PIECE_CHARACTERS:
