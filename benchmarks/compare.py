@@ -93,8 +93,8 @@ def measure(trial: Trial, lines: list[str], work: Path) -> dict[str, Any]:
     return job | json.loads(printed) | {"name": trial.name, "wall": time.perf_counter() - began}
 
 
-def tune(lines: list[str], work: Path) -> None:
-    for trial in trials(work):
+def tune(lines: list[str], work: Path, only: str) -> None:
+    for trial in (trial for trial in trials(work) if only in trial.name):
         if trial.mode != "batch" or trial.sentences or "shortlist" in trial.name:
             continue
         size = trial.settings["batch_size"]
@@ -129,7 +129,7 @@ def main(
     # Distinct sentences only, since Beamlet would translate a repeated one once.
     references = dict(zip(read_lines(source, "utf-8"), read_lines(reference, "utf-8"), strict=True))
     if tunes:
-        tune(list(references), work)
+        tune(list(references), work, only)
         return
     log = work / f"{source.name}.jsonl"
     log.touch()

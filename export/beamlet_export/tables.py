@@ -35,7 +35,7 @@ class Int8Table:
     """
 
     def __init__(self, weight: Array) -> None:
-        self._mean = weight.mean(axis=0)
+        self._mean: Array = weight.mean(axis=0)
         self._spread = spread(weight)
         self._rows, self._scales = quantise(_padded((weight - self._mean) / self._spread))
 

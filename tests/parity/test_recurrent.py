@@ -74,4 +74,5 @@ def test_the_bundled_model_is_that_checkpoint(translator):
     for rated, (best,) in zip(
         translator.score(zip(EVERYDAY, texts, strict=True)), found, strict=True
     ):
-        assert rated.score * len(rated.tokens) ** 0.7 == pytest.approx(sum(best.log_probs), abs=0.3)
+        total = sum(log_prob for _, log_prob in rated.tokens)
+        assert total == pytest.approx(sum(best.log_probs), abs=0.3)

@@ -152,3 +152,10 @@ def test_bleu_suits_the_script(output, reference, tokenize):
     expected = sacrebleu.corpus_bleu([output], [[reference]], tokenize=tokenize).score
 
     assert bleu([output], [reference]) == expected > 0
+
+
+def test_a_number_joined_to_letters_on_one_side_gets_no_placeholder():
+    made = list(augment([("Tom left at 8:30.", "Tom est parti à 8h30.")], 100, seed=1))
+
+    assert any("⟦" in source for source, _ in made)
+    assert all(source.count("⟦") == target.count("⟦") for source, target in made)

@@ -144,7 +144,9 @@ def _copied(pattern: re.Pattern[str], pair: Pair) -> list[Pair]:
 
 
 def _replace(pair: Pair, old: Pair, new: Pair) -> Pair:
-    return _replace_word(pair[0], old[0], new[0]), _replace_word(pair[1], old[1], new[1])
+    """On both sides or on neither: a placeholder on one side alone would teach dropping it."""
+    source, target = map(_replace_word, pair, old, new)
+    return pair if source == pair[0] or target == pair[1] else (source, target)
 
 
 def _replace_word(text: str, old: str, new: str) -> str:
