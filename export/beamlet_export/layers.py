@@ -51,6 +51,6 @@ def split_heads(rows: Value, sentences: Value, heads: int, size: int) -> Value:
     return rows.reshape(sentences, -1, heads, size).transpose(0, 2, 1, 3)
 
 
-def weigh(weights: Value, values: Value, width: int) -> Value:
-    """[sentences, heads, n, source] times `values` -> [sentences * n, width]"""
-    return (weights @ values).transpose(0, 2, 1, 3).reshape(-1, width)
+def join_heads(heads: Value, width: int) -> Value:
+    """[sentences, heads, n, size] -> [sentences * n, width]"""
+    return heads.transpose(0, 2, 1, 3).reshape(-1, width)

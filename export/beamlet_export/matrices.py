@@ -12,7 +12,7 @@ from beamlet_export.graph import CONTRIB, Operand, Value
 
 Array = NDArray[np.float32]
 
-_TINY = 1e-20  # the scale of an all-zero row or column
+TINY = 1e-20  # the scale of an all-zero row or column
 
 
 def to_array(tensor: Tensor) -> Array:
@@ -75,7 +75,7 @@ def int8_product(rows: Value, columns: Operand, scales: Array, rectify: bool = F
     With `rectify`, zero is the bottom of the range, so that rounding itself is the ReLU.
     """
     magnitudes, zero = (rows, 0) if rectify else (rows.op("Abs"), 128)
-    row_scales = magnitudes.op("ReduceMax", [1], keepdims=0).op("Max", _TINY) * (1 / (255 - zero))
+    row_scales = magnitudes.op("ReduceMax", [1], keepdims=0).op("Max", TINY) * (1 / (255 - zero))
     fill = numpy_helper.from_array(np.array([zero], np.uint8))
     zeros = row_scales.op("Shape").op("ConstantOfShape", value=fill)
     product = rows.op("QuantizeLinear", row_scales, zeros, axis=0).op(
@@ -103,5 +103,5 @@ def quantise(weight: Array) -> tuple[NDArray[np.int8], Array]:
     """
     pairs = np.add.reduceat(weight, np.arange(0, weight.shape[1], 2), axis=1)
     largest = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1))
-    scales = np.maximum(largest / 127, _TINY)  # 127, since rounding two weights can add 1
+    scales = np.maximum(largest / 127, TINY)  # 127, since rounding two weights can add 1
     return np.rint(weight / scales[:, None]).astype(np.int8), scales

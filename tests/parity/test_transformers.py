@@ -10,7 +10,6 @@ from tests.support import tiny
 from beamlet import OptionError, Translator
 from beamlet.bundle import Bundle
 from beamlet.inference import OnnxModel
-from beamlet.inference.decoding import FixedDecoding
 from beamlet.search import Request, SearchOptions, search
 from beamlet.tokenizer import load_tokenizer
 
@@ -121,11 +120,7 @@ def test_the_layout_for_gpus_gives_the_same_beams(pair, monkeypatch):
     """No GPU is at hand, so this runs that layout's logic on the CPU provider."""
     requests, options = pair.requests(tiny.sentences(5)), SearchOptions(3, max_length_ratio=0.5)
     expected = search(pair.ours, requests, options)
-    shape = (len(requests), 3, max(map(options.limit, requests)))
-    monkeypatch.setattr(
-        "beamlet.inference.onnx_model.CompactDecoding",
-        lambda session, states, encoded, _: FixedDecoding(session, states, encoded, shape, "cpu"),
-    )
+    monkeypatch.setattr(pair.ours, "encode", pair.ours.encode_in_fixed_rows)
     for (ours,), (theirs,) in zip(search(pair.ours, requests, options), expected, strict=True):
         assert ours.ids == theirs.ids
         assert ours.log_probs == pytest.approx(theirs.log_probs, abs=1e-4)

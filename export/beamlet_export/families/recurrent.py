@@ -15,7 +15,7 @@ from beamlet.search import SearchOptions
 from beamlet.tokenizer import SENTENCEPIECE
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.layers import Linear, layer_norm, split_heads, weigh
+from beamlet_export.layers import Linear, join_heads, layer_norm, split_heads
 from beamlet_export.matrices import Array, to_array
 from beamlet_export.tables import make_table
 from beamlet_training.attention import AdditiveAttention, Attention
@@ -211,4 +211,4 @@ def _attend(
     else:
         scores = queries @ keys
     weights = graph.attention_weights(scores + padding_bias)
-    return Linear.of(precision, attention.output)(weigh(weights, values, width))
+    return Linear.of(precision, attention.output)(join_heads(weights @ values, width))

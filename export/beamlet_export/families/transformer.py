@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from beamlet.bundle import Precision
+from beamlet.bundle import Manifest, Precision
 from beamlet.errors import BundleError
 from beamlet_export.families.pretrained import target_ids
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.layers import MASKED, Linear, evened_linear, split_heads, weigh
+from beamlet_export.layers import MASKED, Linear, evened_linear, join_heads, split_heads
 from beamlet_export.matrices import Array, to_array
+from beamlet_export.memory import FloatMemory, Int8Memory
 from beamlet_export.tables import make_table
 
 Transform = Callable[[Value], Value]
@@ -55,9 +56,9 @@ class Attention:
     def split(self, rows: Value, sentences: Value) -> Value:
         return split_heads(rows, sentences, self.heads, self.size)
 
-    def prepare_keys(self, rows: Value, sentences: Value) -> Value:
-        """[sentences, heads, size, source], with the scale of the scores already in them."""
-        keys = self.split(rows, sentences).transpose(0, 1, 3, 2)
+    def split_keys(self, rows: Value, sentences: Value) -> Value:
+        """With the scale of the scores already in them."""
+        keys = self.split(rows, sentences)
         return keys * self.scale if self.is_scaled else keys
 
 
@@ -149,6 +150,8 @@ class _Packing:
 
 
 class Transformer(ABC):
+    manifest: Manifest
+
     def __init__(self, model: Any) -> None:
         self.model = model
 
@@ -169,21 +172,22 @@ class Transformer(ABC):
             block = layer.self_attention
             qkv = Linear.of(precision, block.query, block.key, block.value)
             queries, keys, values = packing.pad(qkv(stack.before(block, stream))).split(3)
-            scores = block.split(queries, sentences) @ block.prepare_keys(keys, sentences) + bias
-            context = weigh(scores.op("Softmax"), block.split(values, sentences), block.width)
+            keys = block.split_keys(keys, sentences).transpose(0, 1, 3, 2)
+            weights = (block.split(queries, sentences) @ keys + bias).op("Softmax")
+            context = join_heads(weights @ block.split(values, sentences), block.width)
             stream = stack.absorb(block, stream, packing.pack(context), precision)
             stream = stack.feed_forward(layer, stream, precision)
-        memory = stack.leave(stream)
+        encoded = stack.leave(stream)
 
         graph.per_sentence("padding_bias", graph.padding_bias)
         for index, layer in enumerate(self.decoder().layers):
             assert layer.cross_attention
             block = layer.cross_attention
-            keys, values = packing.pad(Linear.of(precision, block.key, block.value)(memory)).split(
-                2
+            both = Linear.of(precision, block.key, block.value)(encoded)
+            keys, values = packing.pad(both).split(2)
+            self._memory(index, precision).store(
+                graph, block.split_keys(keys, sentences), block.split(values, sentences)
             )
-            graph.per_sentence(f"cross{index}.keys", block.prepare_keys(keys, sentences))
-            graph.per_sentence(f"cross{index}.values", block.split(values, sentences))
 
     def decode(self, graph: DecoderGraph, precision: Precision) -> Value:
         stack, position = self.decoder(), graph.position.cast(np.int64)
@@ -210,10 +214,9 @@ class Transformer(ABC):
             block = layer.cross_attention
             # A sentence's hypotheses are the queries of one product, so its keys are never tiled.
             queries = Linear.of(precision, block.query)(stack.before(block, stream))
-            keys = graph.per_sentence(f"cross{index}.keys")
-            scores = block.split(queries, graph.sentences) @ keys + padding_bias
-            values = graph.per_sentence(f"cross{index}.values")
-            context = weigh(graph.attention_weights(scores), values, block.width)
+            memory = self._memory(index, precision)
+            scores = memory.score(graph, block.split(queries, graph.sentences)) + padding_bias
+            context = join_heads(memory.weigh(graph, graph.attention_weights(scores)), block.width)
             stream = stack.absorb(block, stream, context, precision)
             stream = stack.feed_forward(layer, stream, precision)
         return stack.leave(stream)
@@ -227,6 +230,11 @@ class Transformer(ABC):
         ids = {"input_ids": torch.tensor([source]), "decoder_input_ids": torch.tensor([previous])}
         logits: Tensor = self.model(**ids).logits[0] + self._exclusions()
         return logits
+
+    def _memory(self, layer: int, precision: Precision) -> FloatMemory | Int8Memory:
+        # A summary's attention is spread so thinly over its source that 8 bits would lose much.
+        is_rounded = precision == "int8" and self.manifest.task == "translation"
+        return (Int8Memory if is_rounded else FloatMemory)(f"cross{layer}")
 
     def _exclusions(self) -> Tensor:
         """[vocabulary]: some models share their banned ids' probability out among the rest."""

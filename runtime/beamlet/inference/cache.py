@@ -5,7 +5,10 @@ When the beam is reordered, nothing moves: `ancestry[sentence, b, step]` says wh
 what that hypothesis's ancestor wrote at that step.
 """
 
+import math
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +16,9 @@ from numpy.typing import NDArray
 from beamlet.bundle import StateSpec
 from beamlet.model import Ints
 
-_FIRST_STEPS = 32
 _GROWTH = 1.5
+
+Slots = NDArray[np.float32]  # [sentences, beam, heads, steps, size]
 
 
 def extend_ancestry(
@@ -26,13 +30,41 @@ def extend_ancestry(
     return extended
 
 
+class Spares:
+    """Memory that batches hand on to each other, since the system clears all that is new.
+
+    Threads may share it.
+    """
+
+    def __init__(self) -> None:
+        self._blocks: deque[NDArray[np.float32]] = deque()
+
+    def take(self, *shape: int) -> Slots:
+        size = math.prod(shape)
+        with suppress(IndexError):
+            if len(block := self._blocks.pop()) >= size:
+                return block[:size].reshape(shape)
+        # Room for later batches costs nothing until it is touched.
+        return np.empty(2 * size, np.float32)[:size].reshape(shape)
+
+    def give(self, slots: Slots) -> None:
+        assert isinstance(slots.base, np.ndarray)
+        self._blocks.append(slots.base)
+
+
 class Cache:
-    def __init__(self, states: Sequence[StateSpec], sentences: int) -> None:
+    def __init__(
+        self, states: Sequence[StateSpec], sentences: int, likely_steps: int, spares: Spares
+    ) -> None:
         self.ancestry = np.zeros((sentences, 1, 1), np.int32)
-        self._slots = {  # [sentences, beam, heads, steps, size]
-            state.name: np.empty((sentences, 1, state.heads, 1, state.size), np.float32)
-            for state in states
+        self._likely_steps, self._spares = likely_steps, spares
+        self._slots = {
+            state.name: spares.take(sentences, 1, state.heads, 1, state.size) for state in states
         }
+
+    def __del__(self) -> None:
+        for slots in self._slots.values():
+            self._spares.give(slots)
 
     @property
     def tensors(self) -> dict[str, NDArray[np.float32]]:
@@ -56,12 +88,13 @@ class Cache:
 
     def _reallocate(self, sentences: Ints, written: int) -> None:
         """Make room for more steps or a wider beam. A beam never narrows."""
-        steps = max(_FIRST_STEPS, int(written * _GROWTH))
+        steps = max(self._likely_steps, math.ceil(written * _GROWTH))
         count, beam, _ = self.ancestry.shape
         self.ancestry = np.pad(
             self.ancestry[:, :, :written], [(0, 0), (0, 0), (0, steps - written)]
         )
         for name, old in self._slots.items():
             _, old_beam, heads, _, size = old.shape
-            self._slots[name] = np.empty((count, beam, heads, steps, size), np.float32)
+            self._slots[name] = self._spares.take(count, beam, heads, steps, size)
             self._slots[name][:, :old_beam, :, :written] = old[sentences, :, :, :written]
+            self._spares.give(old)

@@ -58,17 +58,17 @@ class CompactDecoding:
         self,
         session: InferenceSession,
         states: Sequence[StateSpec],
-        encoded: dict[str, OrtValue],
+        encoded: dict[str, np.ndarray],
         sentences: int,
+        cache: Cache | None,
     ) -> None:
         self._decoder = _Decoder(session, states, "cpu")
-        for name, value in encoded.items():
-            self._decoder.bind(name, value)
+        for name, array in encoded.items():
+            self._decoder.bind(name, OrtValue.ortvalue_from_numpy(array))
         self._per_sentence = {
-            state.name: encoded[state.name].numpy() for state in states if state.role == "sentence"
+            state.name: encoded[state.name] for state in states if state.role == "sentence"
         }
-        caches = [state for state in states if state.role == "cache"]
-        self._cache = Cache(caches, sentences) if caches else None
+        self._cache = cache
         self._shape = (sentences, 1)
         self._parents = np.arange(sentences)
         self._position = 0
