@@ -5,11 +5,14 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import regex
 
 from beamlet.errors import InputError
 from beamlet.text.scripts import WORD, is_spaced
+
+_INNER_STOP = regex.compile(r"(?<=\p{L}{3}\s?)[.!?](?=\s*+\p{L})")  # but not that of "M. Dupont"
 
 
 class Term(NamedTuple):
@@ -31,7 +34,7 @@ class Glossary:
         if not all(isinstance(side, str) for pair in terms.items() for side in pair):
             raise InputError("a glossary maps strings to strings")
         for pair in sorted(terms.items(), key=lambda pair: (-len(pair[0]), pair[0].islower())):
-            source, target = (" ".join(side.split()) for side in pair)
+            source, target = (" ".join(normalize("NFC", side).split()) for side in pair)
             word = WORD.search(source)
             if not word or not target:
                 raise InputError(f"the glossary entry {pair[0]!r} -> {pair[1]!r} lacks a word")
@@ -56,7 +59,8 @@ class Glossary:
     def find(self, text: str, start: int, end: int) -> Iterator[Term]:
         """The terms that stand as whole words between `start` and `end`, without overlaps."""
         for word in WORD.finditer(text, start, end):
-            for lead, source, target in self._by_first_word.get(word[0].lower(), ()):
+            first_word = normalize("NFC", word[0]).lower()
+            for lead, source, target in self._by_first_word.get(first_word, ()):
                 found = _pattern(source).match(text, max(start, word.start() - lead), end)
                 if found and word.start() >= start and _ends_word(text, found.end()):
                     yield Term(*found.span(), target)
@@ -66,10 +70,12 @@ class Glossary:
 
 @lru_cache(maxsize=4096)
 def _pattern(source: str) -> regex.Pattern[str]:
-    """Any kind of space or apostrophe stands for any other."""
+    """Any kind of space or apostrophe stands for any other, and accents may stand apart."""
 
     def loosely(text: str) -> str:
-        return regex.sub("['’]", "['’]", r"\s+".join(map(regex.escape, text.split())))
+        forms = (normalize(form, text).split() for form in ("NFC", "NFD"))
+        spaced = (r"\s+".join(map(regex.escape, words)) for words in forms)
+        return regex.sub("['’]", "['’]", "|".join(spaced))
 
     if source.islower():
         return regex.compile(loosely(source), regex.IGNORECASE)
@@ -89,6 +95,15 @@ def contains(translation: str, target: str) -> bool:
                 return True
             start = translation.find(spelling, start + 1)
     return False
+
+
+def is_tacked_on(source: str, translation: str, target: str) -> bool:
+    """Whether the model ended its sentence without the term, and only then wrote it."""
+    stop = _INNER_STOP.search(translation)
+    if not stop or _INNER_STOP.search(source) or _INNER_STOP.search(target):
+        return False
+    rest = translation[stop.end() :]
+    return contains(rest, target) and len(WORD.findall(rest)) <= len(WORD.findall(target)) + 1
 
 
 def _ends_word(text: str, place: int) -> bool:

@@ -64,6 +64,9 @@ class Task:
     def _doubts(self, restored: Restored) -> Iterator[TranslationWarning]:
         if restored.used_fallback:
             yield FALLBACK
+        for term in self.terms:
+            if glossary.is_tacked_on(self.masked.words, restored.words, term):
+                yield TranslationWarning("term", f"the term {term!r} stands after the sentence")
         if checks.is_short(self.masked.words, restored.words):
             yield _SHORT
         if checks.is_copy(self.masked.words, restored.words):

@@ -63,9 +63,10 @@ def find_notations(text: str) -> list[Span]:
     unclosed: dict[str, list[int]] = {}
     for match in NOTATION.finditer(text):
         span = Span(match.start(), match.end(), _kind(match), match[0])
+        name = (match["name"] or "").lower()  # a terminal's colour codes are tags without one
         if span.kind == "opening":
-            unclosed.setdefault(match["name"].lower(), []).append(len(spans))
-        elif span.kind == "closing" and (waiting := unclosed.get(match["name"].lower())):
+            unclosed.setdefault(name, []).append(len(spans))
+        elif span.kind == "closing" and (waiting := unclosed.get(name)):
             opening = waiting.pop()
             spans[opening] = replace(spans[opening], partner=span.start)
             span = replace(span, partner=spans[opening].start)
@@ -74,6 +75,8 @@ def find_notations(text: str) -> list[Span]:
 
 
 def _kind(match: regex.Match[str]) -> Kind:
+    if match.lastgroup == "colour":
+        return "closing" if match["reset"] else "opening"
     if match.lastgroup != "tag":
         return _KINDS.get(match.lastgroup or "", "word")
     name = match["name"].lower()

@@ -27,6 +27,7 @@ _NOTATIONS = {
     "code": r"(?<!\p{Latin})(?:```[^`\n]++```|``[^`\n]++``|`[^`\n]++`)",
     "comment": r"<!--[^<\n]{0,2000}?-->|<%[^<\n]{0,2000}?%>",
     "tag": rf"</?(?P<name>[A-Za-z][A-Za-z\d:.-]*+|\d++)(?:{_ATTRIBUTE})*\s*+/?>",
+    "colour": r"(?:\x1b|\\(?:e|033|x1[bB]))\[(?:(?P<reset>0*+m)|[\d;:?]*+[A-Za-z])",
     "entity": r"&(?:[A-Za-z][A-Za-z\d]{1,30}|#\d{1,7}|#[xX][\da-fA-F]{1,6});",
     "url": rf"(?<![A-Za-z])(?i:[a-z][a-z\d+]{{1,15}}://|www\.|mailto:){_URL_REST}",
     "address": rf"(?<!{_IN_ADDRESS}){_IN_ADDRESS}++@[\p{{Latin}}\d-]++(?:\.[\p{{Latin}}\d-]++)++",

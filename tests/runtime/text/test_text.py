@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unicodedata import normalize
 
 import pytest
 
@@ -160,3 +161,35 @@ def test_an_ambiguous_glossary_file_is_refused(rows, tmp_path):
     (tmp_path / "terms.tsv").write_text(rows)
     with pytest.raises(InputError, match=r"terms\.tsv"):
         Glossary.from_file(tmp_path / "terms.tsv")
+
+
+@pytest.mark.parametrize("term_form", ["NFC", "NFD"])
+@pytest.mark.parametrize("text_form", ["NFC", "NFD"])
+def test_a_glossary_reads_accents_however_they_are_stored(term_form, text_form):
+    text = normalize(text_form, "An éclair or a café crème.")
+    terms = {"éclair": "éclair", "café crème": "crème"}
+    glossary = Glossary(
+        {normalize(term_form, s): normalize(term_form, t) for s, t in terms.items()}
+    )
+    assert [term.target for term in glossary.find(text, 0, len(text))] == ["éclair", "crème"]
+
+
+@pytest.mark.parametrize(
+    ("written", "kinds"),
+    [
+        ("Ma voiture est rouge.bagnole.", ["term"]),
+        ("Ma voiture est rouge ! La bagnole", ["term"]),
+        ("Ma bagnole est rouge.", []),
+        ("Elle est rouge, M. Bagnole.", []),
+    ],
+)
+def test_a_term_after_the_end_of_its_sentence_is_flagged(through, written, kinds):
+    result = through(lambda _: written, "My car is red.", glossary=Glossary({"car": "bagnole"}))
+    assert [warning.kind for warning in result.warnings] == kinds
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "\\033", "\\e"])
+def test_terminal_colour_codes_are_kept_as_tags_are(through, escape):
+    text = "^[2K^[1;32mThe ^[4mred^[0m car.^[m".replace("^", escape)
+    expected = text.replace("The", "THE").replace("red", "RED").replace("car", "CAR")
+    assert through(str.upper, text).text == expected
