@@ -72,7 +72,8 @@ class Engine:
         prefix = self.tokenizer.encode_target(sentence.prefix) if sentence.prefix else ()
         if self.tokenizer.unknown_id in prefix:
             raise OptionError(f"this model cannot write all of the prefix {sentence.prefix!r}")
-        return Request(source, tuple(prefix), tuple(map(self._spellings, sentence.terms)))
+        terms = tuple(map(self._spellings, sentence.terms))
+        return Request(source, tuple(prefix), terms, self.tokenizer.fuses)
 
     def _spellings(self, term: tuple[str, ...]) -> tuple[tuple[int, ...], ...]:
         """Each spelling as a word of its own, and joined on, as after an apostrophe."""

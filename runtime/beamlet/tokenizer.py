@@ -8,6 +8,7 @@ from sentencepiece import SentencePieceProcessor
 
 from beamlet.bundle import DECODER, ENCODER, WEIGHTS, Bundle, TokenizerSpec
 from beamlet.errors import BundleError
+from beamlet.scripts import is_spaced
 
 SENTENCEPIECE = "sentencepiece.model"
 SOURCE_PIECES, TARGET_PIECES = "source.spm", "target.spm"
@@ -48,6 +49,12 @@ class Tokenizer(ABC):
     def writes(self, text: str) -> bool:
         """Whether the model can write exactly this."""
         return self.decode(self.encode_target(text)) == text
+
+    def fuses(self, first_id: int, second_id: int) -> bool:
+        """Whether two target pieces in a row are parts of one word."""
+        first = self.decode([first_id])
+        second = self.decode([first_id, second_id]).removeprefix(first)
+        return is_spaced(first[-1:]) and is_spaced(second[:1])
 
     def source_to_target(self, count: int) -> list[int]:
         """For each source id, the target id of the same piece; `count` is how many those are."""

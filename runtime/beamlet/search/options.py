@@ -1,6 +1,7 @@
 """What a search is asked to do: settings for a batch, and a request for each sentence."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -20,6 +21,7 @@ class Request:
     source: tuple[int, ...]
     prefix: tuple[int, ...] = ()  # the output starts with these ids
     terms: tuple[tuple[tuple[int, ...], ...], ...] = ()  # it holds one spelling of each term
+    fuses: Callable[[int, int], bool] | None = None  # a term fused with its neighbour is not one
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Terms:
             len(requests),
             max(len(request.terms) for request in requests),
             max(len(term) for term in terms),
-            max(len(spelling) for term in terms for spelling in term) + 1,
+            max(len(spelling) for term in terms for spelling in term) + 2,
         )
         self._ids = np.full(shape, NO_ID)  # [sentences, terms, spellings, pieces]
         for sentence, request in enumerate(requests):
@@ -30,7 +30,10 @@ class Terms:
                 for variant in range(shape[2]):
                     spelling = term[variant % len(term)]
                     self._ids[sentence, index, variant, : len(spelling)] = spelling
-        # [sentences, beam, terms, spellings]. A padding term has no pieces, so it starts out met.
+        self._fuses = [request.fuses for request in requests]
+        self._last_ids = np.full((shape[0], 1), NO_ID)
+        # [sentences, beam, terms, spellings]: pieces written, and one more once the word has ended.
+        # A padding term has no pieces, so it starts out met.
         self._written = np.zeros((shape[0], 1, *shape[1:3]), np.int64)
 
     def wanted(self) -> Ints:
@@ -57,17 +60,29 @@ class Terms:
 
     def follow(self, parents: Ints, ids: Ints) -> None:
         """Move on to the hypotheses that extend `parents` by `ids`, both [sentences, beam]."""
-        self._written = self._advance(parents, ids)
+        self._written, self._last_ids = self._advance(parents, ids), ids
 
     def keep(self, rows: Ints) -> None:
         self._ids, self._written = self._ids[rows], self._written[rows]
+        self._fuses, self._last_ids = [self._fuses[row] for row in rows], self._last_ids[rows]
 
     def _advance(self, parents: Ints, ids: Ints) -> Ints:
-        written = self._written[np.arange(len(ids))[:, None], parents]
-        ids = ids[:, :, None, None]
-        restarted = ids == self._ids[:, None, :, :, 0]
-        advanced = np.where(ids == self._next(written), written + 1, restarted)
-        return np.where(self._met(written)[..., None], written, advanced)
+        lineage = np.arange(len(ids))[:, None], parents
+        written, sizes = self._written[lineage], (self._ids != NO_ID).sum(axis=3)[:, None]
+        starts = ids[:, :, None, None] == self._ids[:, None, :, :, 0]
+        goes_on = (ids[:, :, None, None] == self._next(written)) & (written > 0)
+        ends = written == sizes
+        is_apart = self._is_apart(self._last_ids[lineage], ids, (starts | ends).any(axis=(2, 3)))
+        advanced = np.where(goes_on | (ends & is_apart), written + 1, starts & is_apart)
+        return np.where((written > sizes).any(axis=3, keepdims=True), written, advanced)
+
+    def _is_apart(self, last_ids: Ints, ids: Ints, at_edge: Flags) -> Flags:
+        """At a term's edge, whether a word ends there: "Stadtticket" does not hold "Stadt"."""
+        is_apart = np.ones(ids.shape, bool)
+        for place in zip(*(at_edge & (last_ids != NO_ID)).nonzero(), strict=True):
+            if fuses := self._fuses[place[0]]:
+                is_apart[place] = not fuses(int(last_ids[place]), int(ids[place]))
+        return is_apart[:, :, None, None]
 
     def _next(self, written: Ints) -> Ints:
         return np.take_along_axis(self._ids[:, None], written[..., None], axis=4)[..., 0]

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import regex
 
 from beamlet.errors import InputError
-from beamlet.text.scripts import WORD, is_spaced
+from beamlet.scripts import WORD, is_spaced
 
 _INNER_STOP = regex.compile(r"(?<=\p{L}{3}\s?)[.!?](?=\s*+\p{L})")  # but not that of "M. Dupont"
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
+from beamlet.scripts import LETTER, is_spaced
 from beamlet.text.placement import Group, Layout, group_spans, keeps_structure, place_all
-from beamlet.text.scripts import LETTER, is_spaced
 from beamlet.text.spans import Span, plain_spelling, spliced
 from beamlet.text.syntax import NOTATION, RESERVED, same_notations
 

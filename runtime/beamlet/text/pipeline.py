@@ -6,10 +6,10 @@ from dataclasses import replace
 from beamlet.engine import Engine, Output, Sentence
 from beamlet.errors import TooLongError
 from beamlet.results import Translation, TranslationWarning
+from beamlet.scripts import is_spaced
 from beamlet.text.glossary import Glossary
 from beamlet.text.planning import Plan
 from beamlet.text.review import FALLBACK, LENGTH_LIMIT, LOOP, Draft, Task
-from beamlet.text.scripts import is_spaced
 from beamlet.text.syntax import same_notations
 
 

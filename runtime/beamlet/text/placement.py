@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from beamlet.text.scripts import UNSPACED, is_spaced
+from beamlet.scripts import UNSPACED, is_spaced
 from beamlet.text.spans import Span, spliced
 
 _WORD_EDGE = regex.compile(rf"^|(?<=\s)(?=\S)|(?<={UNSPACED})|(?=[\s\p{{P}}]*+$)")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import regex
 
+from beamlet.scripts import LETTER
 from beamlet.text.boundaries import PAIRS, sentence_ends
-from beamlet.text.scripts import LETTER
 from beamlet.text.spans import Span, between, spliced
 
 _LINE = regex.compile(r"[^\p{Cc}\u2028\u2029]+")

@@ -7,7 +7,7 @@ from typing import Literal
 
 import regex
 
-from beamlet.text.scripts import SPACED
+from beamlet.scripts import SPACED
 from beamlet.text.syntax import NOTATION
 
 Kind = Literal["word", "term", "positional", "symbol", "emoji", "opening", "closing", "break"]

@@ -1,5 +1,7 @@
 """Each control, against brute force over the outputs that it allows."""
 
+from itertools import combinations
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -70,6 +72,25 @@ def test_every_term_is_written_in_one_of_its_spellings(seed, terms, beam_size):
     for hypothesis in found:
         assert all(any(holds(hypothesis.ids, phrase) for phrase in term) for term in terms)
         assert sum(hypothesis.log_probs) == pytest.approx(model.log_prob(SOURCE, hypothesis.ids))
+
+
+@given(st.integers(0, 10**6), TERMS, st.integers(2, 5))
+@settings(max_examples=60)
+def test_a_term_inside_a_longer_word_does_not_count(seed, terms, beam_size):
+    def fuses(first, second):
+        return END not in (first, second) and (first + second) % 3 == 0
+
+    def stands_apart(ids, start, end):
+        edges = [edge for edge in (start, end) if edge > 0]
+        return not any(fuses(ids[edge - 1], ids[edge]) for edge in edges)
+
+    options = SearchOptions(beam_size, n_best=beam_size, max_length=60)
+    request = Request(SOURCE, terms=tuple(terms), fuses=fuses)
+    (found,) = search(random_model(seed, 12), [request], options)
+    for ids in (hypothesis.ids for hypothesis in found if not hypothesis.hit_limit):
+        stretches = combinations(range(len(ids)), 2)
+        words = {ids[start:end] for start, end in stretches if stands_apart(ids, start, end)}
+        assert all(words & set(term) for term in terms)
 
 
 def test_a_term_that_cannot_fit_still_gives_an_output():

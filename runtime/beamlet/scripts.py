@@ -1,4 +1,4 @@
-"""What the text layer needs to know of writing systems: where words are set apart by spaces."""
+"""What Beamlet needs to know of writing systems: where words are set apart by spaces."""
 
 import regex
 
