@@ -1,9 +1,12 @@
 from dataclasses import replace
+from itertools import pairwise
 from unicodedata import normalize
 
 import pytest
 
 from beamlet import Glossary, InputError
+from beamlet.loading import open_bundle
+from beamlet.tokenizer import load_tokenizer
 
 
 def kinds(result):
@@ -154,6 +157,16 @@ def test_a_sentence_is_built_around_its_terms(translator):
     )
     assert {"bagnole", "Beamlet"} <= set(result.text.rstrip(".").split())
     assert "term" not in kinds(result)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_one_word"),
+    [("anticonstitutionnellement", True), ("il a un chat", False), ("l'eau, oui !", False)],
+)
+def test_pieces_fuse_only_within_a_word(text, is_one_word):
+    tokenizer = load_tokenizer(open_bundle(None))
+    joints = [tokenizer.fuses(*pair) for pair in pairwise(tokenizer.encode_target(text))]
+    assert set(joints) == {is_one_word}
 
 
 @pytest.mark.parametrize("rows", ["car\tauto\ncar\tvoiture\n", "car\tauto\ndog\t\n"])
