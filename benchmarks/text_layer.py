@@ -10,7 +10,7 @@ import sacrebleu
 
 from beamlet import Translator
 from beamlet.corpus import read_pairs
-from beamlet.text.glossary import contains
+from beamlet.text.glossary import uses
 from beamlet_training.lexicon import find_lexicon
 
 SENTENCES = 200
@@ -69,7 +69,7 @@ def glossary(translator, pairs):
     ]
     for name, results in (("without", free), ("with", [future.result() for future in futures])):
         met = [
-            contains(r.text, t)
+            uses(r.text, t) > 0
             for r, g in zip(results, glossaries, strict=True)
             for t in g.values()
         ]

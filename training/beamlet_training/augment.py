@@ -19,6 +19,7 @@ _NUMBER = re.compile(r"\d+")
 _WORD_PART = re.compile(rf"[^\W{UNSPACED}]")
 _NAME = re.compile(rf"(?<!{_WORD_PART.pattern})[A-Z][a-z]{{2,}}(?!{_WORD_PART.pattern})")
 _FULL_STOP = re.compile(r"\s*[.。]$")
+_MAX_TAGGED_WORDS = 4
 _ATTEMPTS = 5000  # pairs to try before deciding that a rewrite does not suit the corpus
 
 
@@ -27,7 +28,7 @@ def augment(pairs: Sequence[Pair], count: int, seed: int) -> Iterator[Pair]:
     augmenter = _Augmenter(pairs, seed)
     shares: dict[Rewrite, float] = {
         augmenter.hide_words: 0.28,
-        augmenter.tag_word: 0.12,
+        augmenter.tag_words: 0.12,
         augmenter.add_placeholder: 0.03,
         augmenter.rename: 0.22,
         augmenter.renumber: 0.10,
@@ -72,14 +73,18 @@ class _Augmenter:
             pair = _replace(pair, link, (placeholder, placeholder))
         return pair if links else None
 
-    def tag_word(self, pair: Pair) -> Pair | None:
-        """Wrap a word and its translation in two placeholders, as inline markup does."""
+    def tag_words(self, pair: Pair) -> Pair | None:
+        """Wrap a word or phrase on both sides in two placeholders, as the runtime shows markup."""
         links = self._known_words(pair)
         if not links:
             return None
-        source, target = link = self._random.choice(links)
+        ends = zip(*self._random.choices(links, k=2), strict=True)
+        source, target = map(_phrase, pair, ends)
+        if max(source.count(" "), target.count(" ")) >= _MAX_TAGGED_WORDS:
+            return None
         opening, closing = self._placeholders(2)
-        return _replace(pair, link, (opening + source + closing, opening + target + closing))
+        tagged = f"{opening} {source}{closing}", f"{opening} {target}{closing}"
+        return _replace(pair, (source, target), tagged)
 
     def add_placeholder(self, pair: Pair) -> Pair:
         """Put a placeholder between two sentences, as an emoji or a line break does."""
@@ -141,6 +146,12 @@ def _copied(pattern: re.Pattern[str], pair: Pair) -> list[Pair]:
     """Matches that stand once, unchanged, on both sides."""
     sources, targets = pattern.findall(pair[0]), pattern.findall(pair[1])
     return [(text, text) for text in sources if sources.count(text) == targets.count(text) == 1]
+
+
+def _phrase(text: str, ends: Sequence[str]) -> str:
+    """The stretch from one of these words to the other, whichever comes first."""
+    found = [word for word in WORD.finditer(text) if word[0] in ends]
+    return text[found[0].start() : found[-1].end()]
 
 
 def _replace(pair: Pair, old: Pair, new: Pair) -> Pair:

@@ -25,8 +25,13 @@ class Terms:
             max(len(spelling) for term in terms for spelling in term) + 2,
         )
         self._ids = np.full(shape, NO_ID)  # [sentences, terms, spellings, pieces]
+        # [sentences, terms, terms]: a term that is listed again waits for its earlier copies.
+        self._waits_for = np.zeros((*shape[:2], shape[1]), bool)
         for sentence, request in enumerate(requests):
             for index, term in enumerate(request.terms):
+                self._waits_for[sentence, index, :index] = [
+                    t == term for t in request.terms[:index]
+                ]
                 for variant in range(shape[2]):
                     spelling = term[variant % len(term)]
                     self._ids[sentence, index, variant, : len(spelling)] = spelling
@@ -64,12 +69,14 @@ class Terms:
 
     def keep(self, rows: Ints) -> None:
         self._ids, self._written = self._ids[rows], self._written[rows]
+        self._waits_for = self._waits_for[rows]
         self._fuses, self._last_ids = [self._fuses[row] for row in rows], self._last_ids[rows]
 
     def _advance(self, parents: Ints, ids: Ints) -> Ints:
         lineage = np.arange(len(ids))[:, None], parents
         written, sizes = self._written[lineage], (self._ids != NO_ID).sum(axis=3)[:, None]
         starts = ids[:, :, None, None] == self._ids[:, None, :, :, 0]
+        starts &= ~(self._waits_for[:, None] @ ~self._met(written)[..., None])
         goes_on = (ids[:, :, None, None] == self._next(written)) & (written > 0)
         ends = written == sizes
         is_apart = self._is_apart(self._last_ids[lineage], ids, (starts | ends).any(axis=(2, 3)))

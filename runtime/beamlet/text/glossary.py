@@ -12,7 +12,7 @@ import regex
 from beamlet.errors import InputError
 from beamlet.scripts import WORD, is_spaced
 
-_INNER_STOP = regex.compile(r"(?<=\p{L}{3}\s?)[.!?](?=\s*+\p{L})")  # but not that of "M. Dupont"
+_INNER_STOP = regex.compile(r"(?<=\p{L}{3}\s?)[.!?](?=['’]?\s*+\p{L})")  # but not "M. Dupont"
 
 
 class Term(NamedTuple):
@@ -31,6 +31,8 @@ class Glossary:
     def __init__(self, terms: Mapping[str, str]) -> None:
         # first word -> (where that word starts in the term, the term, its target), longest first
         self._by_first_word: dict[str, list[tuple[int, str, str]]] = {}
+        if not isinstance(terms, Mapping):
+            raise InputError("a glossary takes a mapping; Glossary.from_file reads a file")
         if not all(isinstance(side, str) for pair in terms.items() for side in pair):
             raise InputError("a glossary maps strings to strings")
         for pair in sorted(terms.items(), key=lambda pair: (-len(pair[0]), pair[0].islower())):
@@ -87,14 +89,15 @@ def spellings(target: str) -> tuple[str, ...]:
     return (target, target[0].upper() + target[1:]) if target.islower() else (target,)
 
 
-def contains(translation: str, target: str) -> bool:
-    for spelling in spellings(target):
+def uses(translation: str, target: str) -> int:
+    """How often the term stands there as whole words."""
+    count = 0
+    for spelling in set(spellings(target)):
         start = translation.find(spelling)
         while start >= 0:
-            if _ends_word(translation, start) and _ends_word(translation, start + len(spelling)):
-                return True
+            count += all(_ends_word(translation, edge) for edge in (start, start + len(spelling)))
             start = translation.find(spelling, start + 1)
-    return False
+    return count
 
 
 def is_tacked_on(source: str, translation: str, target: str) -> bool:
@@ -103,7 +106,8 @@ def is_tacked_on(source: str, translation: str, target: str) -> bool:
     if not stop or _INNER_STOP.search(source) or _INNER_STOP.search(target):
         return False
     rest = translation[stop.end() :]
-    return contains(rest, target) and len(WORD.findall(rest)) <= len(WORD.findall(target)) + 1
+    is_sentence = rest[0].isspace() and len(WORD.findall(rest)) > len(WORD.findall(target)) + 1
+    return uses(rest, target) > 0 and not is_sentence
 
 
 def _ends_word(text: str, place: int) -> bool:

@@ -6,8 +6,16 @@ from typing import NamedTuple
 
 import regex
 
+from beamlet.errors import OptionError
 from beamlet.scripts import LETTER, is_spaced
-from beamlet.text.placement import Group, Layout, group_spans, keeps_structure, place_all
+from beamlet.text.placement import (
+    Group,
+    Layout,
+    group_spans,
+    keeps_structure,
+    place_all,
+    without_emptied_tags,
+)
 from beamlet.text.spans import Span, plain_spelling, spliced
 from beamlet.text.syntax import NOTATION, RESERVED, same_notations
 
@@ -49,18 +57,23 @@ class MaskedSentence:
         masked = stretches[0]
         for index, stretch in enumerate(stretches[1:]):
             stand_in = self.stand_ins[index] if index < len(self.stand_ins) else " "
-            masked = _join(_join(masked, stand_in), stretch)
+            # Without a space before it, a word falls into pieces that the model has rarely seen.
+            masked = _join(masked, stand_in) + " " * is_spaced(stretch[:1]) + stretch
         return masked.strip()
 
     def mask(self, target: str) -> str:
         """Put the stand-ins into text of the target language, such as a forced prefix."""
         for group, stand_in in zip(self._groups, self.stand_ins, strict=False):
             target = target.replace(group.text, stand_in, 1)
+        if extra := NOTATION.search(target):
+            raise OptionError(f"the prefix holds {extra[0]!r}, which the first sentence lacks")
         return target
 
     def restore(self, output: str) -> Restored:
         """Put every span back exactly once, whatever the model wrote."""
-        written = self._parse(self._match_ending(output))
+        written = without_emptied_tags(
+            self._parse(self._match_ending(output)), self._layout, self._groups
+        )
         layout = Layout([self._clean(stretch) for stretch in written.stretches], written.order)
         if not keeps_structure(layout.order, self._groups):
             layout = place_all(layout, self._layout, self._groups)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from beamlet.scripts import UNSPACED, is_spaced
+from beamlet.scripts import UNSPACED, WORD, is_spaced
 from beamlet.text.spans import Span, spliced
 
 _WORD_EDGE = regex.compile(rf"^|(?<=\s)(?=\S)|(?<={UNSPACED})|(?=[\s\p{{P}}]*+$)")
@@ -85,6 +85,18 @@ def _structure(groups: Sequence[Group]) -> tuple[list[Span], dict[Span, Span | N
         if span.kind in ("positional", "symbol"):
             ordered.append(span)
     return ordered, enclosing
+
+
+def without_emptied_tags(written: Layout, source: Layout, groups: Sequence[Group]) -> Layout:
+    """Count a pair of tags that has lost its words as not placed: an empty link is no link."""
+    order, stray = list(written.order), len(groups)
+    for place, (first, second) in enumerate(pairwise(written.order), 1):
+        if first < second < stray and not WORD.search(written.stretches[place]):
+            partners = {span.partner for span in groups[first].spans}
+            had_words = any(map(WORD.search, source.stretches[first + 1 : second + 1]))
+            if had_words and any(span.start in partners for span in groups[second].spans):
+                order[place - 1] = order[place] = stray
+    return Layout(written.stretches, order)
 
 
 def place_all(written: Layout, source: Layout, groups: Sequence[Group]) -> Layout:

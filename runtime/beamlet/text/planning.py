@@ -75,8 +75,7 @@ class Plan:
             parts = self._splitter.cut(sentence, lambda part: self._fits(mask(part), limit // 2))
         for part in parts:
             first, last = (bisect_left(self._terms, edge, key=_START) for edge in part)
-            targets = dict.fromkeys(term.target for term in self._terms[first:last])
-            yield Task(*part, mask(part), list(targets))
+            yield Task(*part, mask(part), [term.target for term in self._terms[first:last]])
 
     def _fits(self, masked: MaskedSentence, limit: int) -> bool:
         if not masked.has_room or len(masked.words) > limit * _MAX_PIECE_CHARACTERS:

@@ -1,5 +1,6 @@
 """Turning a model's output for one sentence into text that is safe to hand back."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Task:
     start: int
     end: int
     masked: MaskedSentence
-    terms: list[str]
+    terms: list[str]  # once for each use in the source
     prefix: str = ""
 
     def sentence(self, constrained: bool) -> Sentence:
@@ -53,10 +54,11 @@ class Task:
     def review(self, output: Output) -> Draft:
         unlooped = checks.without_loops(self.masked.for_model, output.text)
         restored = self.masked.restore(unlooped)
-        unmet = [term for term in self.terms if not glossary.contains(restored.words, term)]
+        used = Counter({term: glossary.uses(restored.words, term) for term in self.terms})
+        unmet = Counter(self.terms) - used
         warnings = [TranslationWarning("term", f"the term {term!r} is missing") for term in unmet]
         warnings += [LOOP] * (unlooped != output.text) + [LENGTH_LIMIT] * output.hit_limit
-        lacks = restored.missing + len(unmet)
+        lacks = restored.missing + unmet.total()
         if not LETTER.search(restored.words) and not any(map(str.isdigit, restored.words)):
             return Draft(self.masked.untranslated, output, [*warnings, _EMPTY], lacks)
         return Draft(restored.text, output, [*warnings, *self._doubts(restored)], lacks)
@@ -64,7 +66,7 @@ class Task:
     def _doubts(self, restored: Restored) -> Iterator[TranslationWarning]:
         if restored.used_fallback:
             yield FALLBACK
-        for term in self.terms:
+        for term in dict.fromkeys(self.terms):
             if glossary.is_tacked_on(self.masked.words, restored.words, term):
                 yield TranslationWarning("term", f"the term {term!r} stands after the sentence")
         if checks.is_short(self.masked.words, restored.words):

@@ -93,6 +93,14 @@ def test_a_term_inside_a_longer_word_does_not_count(seed, terms, beam_size):
         assert all(words & set(term) for term in terms)
 
 
+@given(st.integers(0, 10**6), PHRASES, st.integers(2, 3))
+@settings(max_examples=40)
+def test_a_term_listed_again_is_written_again(seed, phrase, times):
+    request = Request(SOURCE, terms=((phrase,),) * times)
+    ((best,),) = search(random_model(seed, 12), [request], SearchOptions(4, max_length=40))
+    assert bytes(best.ids).count(bytes(phrase)) >= times
+
+
 def test_a_term_that_cannot_fit_still_gives_an_output():
     request = Request(SOURCE, terms=(((1, 2, 3, 4),),))
     ((best,),) = search(random_model(0, 6), [request], SearchOptions(3, max_length=2))

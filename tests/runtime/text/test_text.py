@@ -1,10 +1,11 @@
+import re
 from dataclasses import replace
 from itertools import pairwise
 from unicodedata import normalize
 
 import pytest
 
-from beamlet import Glossary, InputError
+from beamlet import Glossary, InputError, OptionError
 from beamlet.loading import open_bundle
 from beamlet.tokenizer import load_tokenizer
 
@@ -25,7 +26,7 @@ def seen_by_model(through, text, **options):
         ("Dr. Lee is here. He paid 3.5 dollars.", ["Dr. Lee is here.", "He paid 3.5 dollars."]),
         ("  One.\tTwo.\n\nThree ", ["One.", "Two.", "Three"]),
         ("See https://a.org/x.y. It works.", ["See ⟦0⟧.", "It works."]),
-        ("- <b>Save</b> it 🎉", ["⟦0⟧Save⟦1⟧ it"]),
+        ("- <b>Save</b> it 🎉", ["⟦0⟧ Save⟦1⟧ it"]),
         ("<p><b>One. Two.</b></p>", ["One.", "Two."]),
         ("Hi {first} {last}, bye", ["Hi ⟦0⟧, bye"]),
         ("WHERE AM I?", ["Where am I?"]),
@@ -34,7 +35,7 @@ def seen_by_model(through, text, **options):
         ('"Stop. Put it down." "Why?" Tom asked.', ["Stop.", "Put it down.", '"Why?" Tom asked.']),
         ("It weighs approx. five tons. ok", ["It weighs approx. five tons. ok"]),
         ("im here. where are you", ["im here.", "where are you"]),
-        ("<No items found>", ["⟦0⟧No items found⟦1⟧"]),
+        ("<No items found>", ["⟦0⟧ No items found⟦1⟧"]),
         ("See example.com/help/contact-us or Example.org.", ["See ⟦0⟧ or ⟦1⟧."]),
         ("Open C:\\Users\\My Documents\\notes.txt or docs\\readme.txt", ["Open ⟦0⟧ or ⟦1⟧"]),
         ("Line one\\nLine two", ["Line one", "Line two"]),
@@ -192,6 +193,8 @@ def test_a_glossary_reads_accents_however_they_are_stored(term_form, text_form):
     [
         ("Ma voiture est rouge.bagnole.", ["term"]),
         ("Ma voiture est rouge ! La bagnole", ["term"]),
+        ("Elle est rouge.'au ma bagnole est là.", ["term"]),
+        ("Elle est rouge. Ma bagnole est là.", []),
         ("Ma bagnole est rouge.", []),
         ("Elle est rouge, M. Bagnole.", []),
     ],
@@ -199,6 +202,27 @@ def test_a_glossary_reads_accents_however_they_are_stored(term_form, text_form):
 def test_a_term_after_the_end_of_its_sentence_is_flagged(through, written, kinds):
     result = through(lambda _: written, "My car is red.", glossary=Glossary({"car": "bagnole"}))
     assert [warning.kind for warning in result.warnings] == kinds
+
+
+def test_each_use_of_a_term_counts(through, translator):
+    text, glossary = "My car hit your car.", Glossary({"car": "bagnole"})
+    once = through(lambda _: "Ma voiture a heurté ta bagnole.", text, glossary=glossary)
+    assert kinds(once) == ["term"]
+    assert translator.translate(text, glossary=glossary).text.count("bagnole") == 2
+
+
+def test_tags_that_lost_their_words_are_placed_by_rule(through):
+    def emptying(source):
+        return source.replace(" red", "") + " in bright red"
+
+    result = through(emptying, "I sold my <b>red</b> car today")
+    assert "fallback" in kinds(result)
+    assert re.search(r"<b>\w.*</b>", result.text)
+
+
+def test_a_prefix_cannot_add_a_span(translator):
+    with pytest.raises(OptionError, match="'<b>', which"):
+        translator.translate("You are right.", prefix="<b>Tu")
 
 
 @pytest.mark.parametrize("escape", ["\x1b", "\\033", "\\e"])
