@@ -1,8 +1,9 @@
 """Sequence classification: an encoder-only bundle that gives each text a label."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from beamlet.batching import plan_batches
@@ -34,6 +35,7 @@ class Classifier:
                 f"{bundle.path} is for {bundle.manifest.task}: "
                 "use `beamlet translate` or beamlet.Translator"
             )
+        self._reopen = partial(type(self), bundle.path, threads=threads)
         self.labels = bundle.manifest.labels
         self._manifest, self._tokenizer = bundle.manifest, load_tokenizer(bundle)
         self._session = open_session(bundle, ENCODER, "cpu", thread_count(threads))
@@ -67,6 +69,10 @@ class Classifier:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> tuple[Callable[[], "Classifier"], tuple[()]]:
+        """Pickles as its settings, as a translator does."""
+        return self._reopen, ()
 
     def _rank(self, row: list[float]) -> Classification:
         ranked = sorted(zip(self.labels, row, strict=True), key=lambda pair: -pair[1])

@@ -35,14 +35,14 @@ class Options(TypedDict, total=False):
 
 
 _SEARCH_FIELDS = {field.name for field in fields(SearchOptions)}
-_TYPES: dict[str, Any] = {
-    "exhaustive": bool,
-    "raw": bool,
-    "prefix": str,
-    "to": str,
-    "stop": str,
-    "suppress": list | tuple,
-    "glossary": Glossary | Mapping,
+_TYPES: dict[str, tuple[Any, str]] = {
+    "exhaustive": (bool, "true or false"),
+    "raw": (bool, "true or false"),
+    "prefix": (str, "a string"),
+    "to": (str, "a string"),
+    "stop": (str, "a string"),
+    "suppress": (list | tuple, "a list of strings"),
+    "glossary": (Glossary | Mapping, "a mapping of terms, or a Glossary"),
 }
 
 
@@ -53,8 +53,9 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
         if name not in Options.__annotations__:
             close = difflib.get_close_matches(name, Options.__annotations__, n=1)
             raise OptionError(f"unknown option {name!r}" + "".join(f"; try {c!r}" for c in close))
-        if not isinstance(value, _TYPES.get(name, object)):
-            raise OptionError(f"{name} cannot be {value!r}")
+        kind, described = _TYPES.get(name, (object, "anything"))
+        if not isinstance(value, kind):
+            raise OptionError(f"{name} must be {described}, not {value!r}")
     if "batch_size" in given:
         check_range("batch_size", given["batch_size"], 1, MAX_BATCH_SIZE)
     if isinstance(given.get("glossary"), Mapping):

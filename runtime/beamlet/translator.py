@@ -11,7 +11,7 @@ from typing import Any, Self, Unpack
 from beamlet.batching import Control, Workers
 from beamlet.encoding import check_texts
 from beamlet.engine import Engine
-from beamlet.errors import CancelledError, DeviceError, OptionError, TooLongError
+from beamlet.errors import CancelledError, DeviceError, InputError, OptionError, TooLongError
 from beamlet.inference import OnnxModel, choose_device
 from beamlet.loading import open_bundle, require_translator, thread_count
 from beamlet.options import Options, given_options, language_tag, search_options
@@ -101,6 +101,8 @@ class Translator:
     ) -> list[Translation]:
         """How likely the model finds each (source, translation), both taken as they are."""
         pairs = list(pairs)
+        if any(isinstance(pair, str) or len(pair) != 2 for pair in pairs):
+            raise InputError("expected a list of (source, translation) pairs")
         check_texts([text for pair in pairs for text in pair])
         engine = self._engine(
             given_options({"length_penalty": length_penalty, "to": to}), Control()

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import pytest
 import torch
@@ -62,6 +63,8 @@ def test_the_commands_label_lines_and_refuse_each_others_bundles(cli, folder, ti
     assert [line.partition("\t")[0] for line in lines] == ["en", "", "fr"]
     first = json.loads(cli("classify", "-m", bundle, "--jsonl", stdin=text).stdout.splitlines()[0])
     assert sum(first["probabilities"].values()) == pytest.approx(1)
+    copy = pickle.loads(pickle.dumps(Classifier(bundle)))
+    assert copy.classify(text.splitlines()[0]).probabilities == first["probabilities"]
     assert "en, fr" in cli("info", bundle).stdout
     for command in (["translate"], ["explain", "Hi", "-o", folder / "p"], ["serve"]):
         assert "is a classifier: use `beamlet classify`" in cli(*command, "-m", bundle).stderr
@@ -71,3 +74,7 @@ def test_the_commands_label_lines_and_refuse_each_others_bundles(cli, folder, ti
 def test_a_dev_label_that_training_lacks_is_named(cli, folder):
     (folder / "dev.tsv").write_text("Hallo Welt.\tde\n")
     assert "the label 'de'" in train(cli, folder).stderr
+
+
+def test_swapped_columns_are_refused(cli, folder):
+    assert "is the text first?" in train(cli, folder, "--reverse").stderr

@@ -103,3 +103,22 @@ def test_a_sweep_can_store_its_best(cli, tmp_path):
     best = results["best"]
     assert best["bleu"] == max(row["bleu"] for row in results["sweep"])
     assert (stored.beam_size, stored.length_penalty) == (best["beam_size"], best["length_penalty"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-t out -r dev.tsv", "a tab in every line"),
+        ("dev.tsv -r out", "a tab in every line"),
+        ("dev.tsv -t out", "has 2 pairs, without its header and empty rows"),
+        ("dev.tsv --beam-sizes 1,2", "need --sweep"),
+        ("dev.tsv --sweep --beam-sizes 1;2", "'1;2' is not a valid integer"),
+    ],
+)
+def test_a_mix_up_is_refused(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dev.tsv").write_text(PAIRS + "\n", "utf-8")
+    write(tmp_path / "out", "xyz")
+    result = cli("evaluate", *arguments.split())
+    assert result.exit_code != 0
+    assert message in result.stderr

@@ -67,7 +67,7 @@ def test_controls_change_the_output(translator):
         ({"beamsize": 2}, "try 'beam_size'"),
         ({"beam_size": "2"}, "whole number"),
         ({"batch_size": 0}, "batch_size"),
-        ({"raw": "no"}, "raw cannot be"),
+        ({"raw": "no"}, "raw must be true or false"),
         ({"suppress": ["anticonstitutionnellement"]}, "not one piece"),
         ({"to": "de"}, "only to fr"),
         ({"raw": True, "glossary": {"a": "b"}}, "glossary"),
@@ -77,6 +77,11 @@ def test_controls_change_the_output(translator):
 def test_bad_options_are_named(translator, options, message):
     with pytest.raises(OptionError, match=message):
         translator.translate("Hello.", **options)
+
+
+def test_scoring_refuses_one_pair_in_place_of_a_list(translator):
+    with pytest.raises(InputError, match="pairs"):
+        translator.score(("Hi", "Yo"))
 
 
 @pytest.mark.parametrize("texts", ["one string", [b"bytes"], [None], ["\ud83d"], ["x" * 1_000_001]])

@@ -16,6 +16,7 @@ from beamlet_training.settings import TrainingSettings
 
 SAMPLE_PAIRS = 200_000
 MAX_LABELS = 10_000
+_FEW_LABELS = 20
 _MAX_SAMPLED_CHARACTERS = 2000  # a side
 
 
@@ -66,14 +67,19 @@ def _sample(survey: Survey, pair: Pair, generator: random.Random) -> None:
 
 def find_labels(corpus: Corpus, known: tuple[str, ...] = ()) -> tuple[str, ...]:
     """A corpus's labels, sorted; or the `known` ones, once it proves to have no other."""
-    labels = set(known)
+    labels, rows = set(known), 0
     for text, label in corpus:
+        rows += 1
         if text and label and label not in labels:
             if known:
                 raise InputError(f"{corpus.path} has the label {label!r}, which the model lacks")
             labels.add(label)
         if len(labels) > MAX_LABELS:
             raise InputError(f"{corpus.path} has over {MAX_LABELS:,} labels: is the text first?")
+    if not known and len(labels) > max(_FEW_LABELS, rows / 2):
+        raise InputError(
+            f"{corpus.path} has {len(labels):,} labels in {rows:,} rows: is the text first?"
+        )
     if len(labels) < 2:
         raise InputError(f"{corpus.path} needs at least two labels")
     return tuple(sorted(labels))

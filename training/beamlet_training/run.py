@@ -64,6 +64,7 @@ def _prepare(run: Run, cluster: Cluster, report: Report) -> tuple[Checkpoint, Ta
     labels: tuple[str, ...] = ()
     if model.task == "classify":
         labels = find_labels(run.dev, find_labels(run.train, stored.labels if stored else ()))
+        report.say(f"Labels: {len(labels):,}, such as {', '.join(labels[:5])}.")
     start = stored or cluster.on_leader(
         lambda: from_scratch(model, settings, survey.sample, labels)
     )

@@ -34,6 +34,10 @@ class Bundle:
         self.path = path.absolute()
         if not path.exists():
             raise BundleError(f"there is no bundle at {path}: make one with `beamlet export`")
+        if path.is_dir() and not (path / MANIFEST).exists():
+            raise BundleError(
+                f"{MANIFEST} is missing in {path}: make a bundle with `beamlet export`"
+            )
         try:
             self.manifest = Manifest.from_json(self.read(MANIFEST))
             problems = [problem for name in self.manifest.files if (problem := self._check(name))]

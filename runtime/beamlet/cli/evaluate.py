@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from beamlet.cli import common
 from beamlet.errors import OptionError
@@ -21,7 +22,7 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 
 def _list_of(kind: type) -> Callable[[str], list[Any]]:
-    return lambda text: [kind(part) for part in text.split(",")]
+    return lambda text: [click.types.convert_type(kind)(part) for part in text.split(",")]
 
 
 @click.command()
@@ -75,9 +76,14 @@ def evaluate(
         )
     click.echo(json.dumps(results, indent=2) if flags["as_json"] else format_results(results))
     if flags["store"]:
-        best = results["best"]
-        runs.store_defaults(open_bundle(models[0]), best["beam_size"], best["length_penalty"])
-        click.echo(f"Stored the best settings in {models[0]}.", err=True)
+        bundle, best = open_bundle(models[0]), results["best"]
+        runs.store_defaults(bundle, best["beam_size"], best["length_penalty"])
+        old = bundle.manifest.search
+        click.echo(
+            f"Stored the sweep's best in {models[0]}, in place of beam {old.beam_size} "
+            f"and length penalty {old.length_penalty:g}.",
+            err=True,
+        )
     if flags["plot"]:
         from beamlet.evaluation.plots import save_plot
 
@@ -92,6 +98,11 @@ def _check(models: int, files: int, flags: dict[str, Any]) -> None:
         raise OptionError("--sweep takes one bundle")
     if flags["sweep"] and (flags["beam_size"], flags["length_penalty"]) != (None, None):
         raise OptionError("--sweep takes its settings from --beam-sizes and --length-penalties")
+    origins = map(
+        click.get_current_context().get_parameter_source, ("beam_sizes", "length_penalties")
+    )
+    if not flags["sweep"] and ParameterSource.COMMANDLINE in origins:
+        raise OptionError("--beam-sizes and --length-penalties need --sweep")
     if flags["store"] and not (flags["sweep"] and models):
         raise OptionError("--store needs --sweep, and a bundle named with -m")
     if flags["plot"] and flags["plot"].suffix.lower() not in _PICTURES:

@@ -15,6 +15,7 @@ class Benchmark:
     references: list[list[str]]  # [versions, lines]
     reference_path: Path
     encoding: str
+    is_table: bool = False
 
     @classmethod
     def read(
@@ -26,19 +27,20 @@ class Benchmark:
                 raise OptionError("give a corpus of pairs, or a file of references with -r")
             pairs = list(read_pairs(corpus, reverse=reverse, encoding=encoding))
             sources, targets = [source for source, _ in pairs], [target for _, target in pairs]
-            return cls(sources, [_not_empty(targets, corpus)], corpus, encoding)
+            return cls(sources, [_not_empty(targets, corpus)], corpus, encoding, is_table=True)
         if reverse:
             raise OptionError("--reverse is for a table of pairs: with -r, swap the files")
-        first = _not_empty(list(read_lines(references[0], encoding)), references[0])
+        first = _not_empty(_sentences(references[0], encoding), references[0])
         aligned = cls(None, [first], references[0], encoding).read_aligned
         versions = [first, *map(aligned, references[1:])]
         return cls(aligned(corpus) if corpus else None, versions, references[0], encoding)
 
     def read_aligned(self, path: Path) -> list[str]:
-        lines, expected = list(read_lines(path, self.encoding)), len(self.references[0])
+        lines, expected = _sentences(path, self.encoding), len(self.references[0])
         if len(lines) != expected:
             raise InputError(
                 f"{path} has {len(lines):,} lines but {self.reference_path} has {expected:,}"
+                + " pairs, without its header and empty rows" * self.is_table
             )
         return lines
 
@@ -46,6 +48,13 @@ class Benchmark:
         if self.sources is None:
             raise OptionError("this needs the source text too: give it as the first argument")
         return self.sources
+
+
+def _sentences(path: Path, encoding: str) -> list[str]:
+    lines = list(read_lines(path, encoding))
+    if {"\t" in line.strip() for line in lines if line.strip()} == {True}:
+        raise InputError(f"{path} has a tab in every line: give a table of pairs first, without -r")
+    return lines
 
 
 def _not_empty(references: list[str], path: Path) -> list[str]:

@@ -40,4 +40,4 @@ def _sweep(axes: Axes, results: dict[str, Any]) -> None:
             label = f"α {row['length_penalty']:g}"
             axes.annotate(label, point, (5, -3), textcoords="offset points", fontsize=7)
     axes.set(xlabel="source words a second", xlim=(0, None))
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1.04, 0.5))
