@@ -13,8 +13,9 @@ from beamlet.tokenizer import Tokenizer
 
 # A model with byte pieces can spell these, and a line break would shift every later line.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
-_RETRY_BEAM = 5  # terms need room in the beam, even where the first try was greedy
-_RETRY_NGRAM = 3
+_TERM_BEAM = 16  # its banks share it, and in a narrow one a term is written too early
+_LOOP_BEAM = 5
+_LOOP_NGRAM = 3
 
 
 class Sentence(NamedTuple):
@@ -47,10 +48,10 @@ class Engine:
         """Search again, returning the whole beam for the caller to choose from."""
         options = self.options
         if not options.exhaustive:
-            size = max(options.beam_size, _RETRY_BEAM)
+            size = max(options.beam_size, _LOOP_BEAM if stop_loops else _TERM_BEAM)
             options = replace(options, beam_size=size, n_best=size)
         if stop_loops:
-            options = replace(options, no_repeat_ngram=_RETRY_NGRAM)
+            options = replace(options, no_repeat_ngram=_LOOP_NGRAM)
         requests = [self._request(sentence, index) for index, sentence in enumerate(sentences)]
         return self._search(requests, options, replace(self.control, progress=None))
 
