@@ -42,13 +42,13 @@ def trials(work: Path) -> list[Trial]:
     beam, greedy, alone = (
         {"beam_size": k, "batch_size": n} for k, n in ((4, 32), (1, 128), (4, 1))
     )
-    pool, shared = {"workers": CORES}, {"workers": 1}
+    pool, shared, smaller = {"workers": CORES}, {"workers": 1}, {"batch_size": 64}
     return [
         Trial("Beamlet, beam 4", "batch", "beamlet", full, beam),
         Trial("CTranslate2, beam 4", "batch", "ctranslate2", rival, beam | pool),
         Trial("Beamlet with shortlist, beam 4", "batch", "beamlet", short, beam),
         Trial("Beamlet, greedy", "batch", "beamlet", full, greedy),
-        Trial("CTranslate2, greedy", "batch", "ctranslate2", rival, greedy | pool),
+        Trial("CTranslate2, greedy", "batch", "ctranslate2", rival, greedy | pool | smaller),
         Trial(
             "transformers float32, beam 4",
             *("batch", "transformers", MODEL, beam | {"batch_size": 16}, TRANSFORMERS_SENTENCES),
