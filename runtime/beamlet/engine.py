@@ -14,6 +14,7 @@ from beamlet.tokenizer import Tokenizer
 # A model with byte pieces can spell these, and a line break would shift every later line.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _TERM_BEAM = 16  # its banks share it, and in a narrow one a term is written too early
+_TERM_LENGTH_PENALTY = 0.5  # a larger one lets a rambling output dilute what a term costs
 _LOOP_BEAM = 5
 _LOOP_NGRAM = 3
 
@@ -52,6 +53,9 @@ class Engine:
             options = replace(options, beam_size=size, n_best=size)
         if stop_loops:
             options = replace(options, no_repeat_ngram=_LOOP_NGRAM)
+        else:
+            penalty = min(options.length_penalty, _TERM_LENGTH_PENALTY)
+            options = replace(options, length_penalty=penalty)
         requests = [self._request(sentence, index) for index, sentence in enumerate(sentences)]
         return self._search(requests, options, replace(self.control, progress=None))
 

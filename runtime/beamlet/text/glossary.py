@@ -102,12 +102,14 @@ def uses(translation: str, target: str) -> int:
 
 def is_tacked_on(source: str, translation: str, target: str) -> bool:
     """Whether the model ended its sentence without the term, and only then wrote it."""
-    stop = _INNER_STOP.search(translation)
-    if not stop or _INNER_STOP.search(source) or _INNER_STOP.search(target):
+    if _INNER_STOP.search(source) or _INNER_STOP.search(target):
         return False
-    rest = translation[stop.end() :]
-    is_sentence = rest[0].isspace() and len(WORD.findall(rest)) > len(WORD.findall(target)) + 1
-    return uses(rest, target) > 0 and not is_sentence
+
+    def is_sentence(part: str) -> bool:
+        return part[0].isspace() and len(WORD.findall(part)) > len(WORD.findall(target)) + 1
+
+    later_parts = _INNER_STOP.split(translation)[1:]
+    return any(uses(part, target) and not is_sentence(part) for part in later_parts)
 
 
 def _ends_word(text: str, place: int) -> bool:

@@ -47,12 +47,13 @@ def translate_texts(
 
 def _draft(engine: Engine, tasks: list[Task]) -> list[list[Draft]]:
     """Each task's drafts, best first. One that loops or lacks something is searched again."""
-    found = engine.translate([task.sentence(constrained=False) for task in tasks])
+    found = engine.translate([task.sentence() for task in tasks])
     drafts = [list(map(task.review, outputs)) for task, outputs in zip(tasks, found, strict=True)]
     looping = [index for index, (best, *_) in enumerate(drafts) if best.loops]
     lacking = [index for index, (best, *_) in enumerate(drafts) if best.lacks and not best.loops]
     for indices, loops in ((looping, True), (lacking, False)):
-        found = engine.retry([tasks[index].sentence(constrained=True) for index in indices], loops)
+        again = [tasks[index].constrained(drafts[index][0]) for index in indices]
+        found = engine.retry(again, loops)
         for index, outputs in zip(indices, found, strict=True):
             retried = [*map(tasks[index].review, outputs), *drafts[index]]
             drafts[index] = _best_first(retried)[: engine.options.n_best]

@@ -31,9 +31,9 @@ class Plan:
         control: Control,
     ) -> None:
         self.text = text
-        self._manifest, self._tokenizer = manifest, tokenizer
+        self._manifest, self._tokenizer, self._glossary = manifest, tokenizer, glossary
         self._terms: list[Term] = []
-        self._splitter = Splitter(text, self._find_spans(glossary))
+        self._splitter = Splitter(text, self._find_spans())
         self.tasks: list[Task] = []
         for sentence in self._splitter.sentences(manifest.source_language or "en"):
             control.check()
@@ -48,9 +48,9 @@ class Plan:
     def untranslated(self, start: int, end: int) -> str:
         return spliced(self.text, start, end, self._splitter.spans_in(start, end))
 
-    def _find_spans(self, glossary: Glossary | None) -> list[Span]:
+    def _find_spans(self) -> list[Span]:
         """Also notes the terms that are left for the model to write."""
-        text, tokenizer = self.text, self._tokenizer
+        text, tokenizer, glossary = self.text, self._tokenizer, self._glossary
         spans = find_notations(text)
         stretches = list(between(spans, 0, len(text)))
         for term in (t for s in stretches for t in glossary.find(text, *s)) if glossary else ():
@@ -75,7 +75,18 @@ class Plan:
             parts = self._splitter.cut(sentence, lambda part: self._fits(mask(part), limit // 2))
         for part in parts:
             first, last = (bisect_left(self._terms, edge, key=_START) for edge in part)
-            yield Task(*part, mask(part), [term.target for term in self._terms[first:last]])
+            terms = [term.target for term in self._terms[first:last]]
+            yield Task(*part, mask(part), terms, self._hints(mask(part).for_model, terms))
+
+    def _hints(self, for_model: str, terms: list[str]) -> list[Term]:
+        """The terms whose targets the model can read, if its input has room for them."""
+        if not self._glossary or not terms:
+            return []
+        added = len(self._tokenizer.encode_source(" ".join(terms)))
+        if added > self._manifest.max_source_length // 4:  # a sentence takes half at most
+            return []
+        found = self._glossary.find(for_model, 0, len(for_model))
+        return [term for term in found if self._tokenizer.reads(term.target)]
 
     def _fits(self, masked: MaskedSentence, limit: int) -> bool:
         if not masked.has_room or len(masked.words) > limit * _MAX_PIECE_CHARACTERS:

@@ -43,13 +43,26 @@ class Task:
     end: int
     masked: MaskedSentence
     terms: list[str]  # once for each use in the source
+    hints: list[glossary.Term]  # where the model's input may show a term's target instead
     prefix: str = ""
 
-    def sentence(self, constrained: bool) -> Sentence:
+    def sentence(self) -> Sentence:
         """A first try leaves the model free, since it mostly does the right thing unasked."""
+        return Sentence(self.masked.for_model, self.masked.mask(self.prefix))
+
+    def constrained(self, first: Draft) -> Sentence:
+        """A second try requires every term and stand-in.
+
+        A term that `first` lacks also replaces its source. A model that still read "car" would
+        write its own "voiture", and put "bagnole" wherever that cost the least.
+        """
+        text = self.masked.for_model
+        for start, end, target in reversed(self.hints):
+            if glossary.uses(first.text, target) < self.terms.count(target):
+                opens = not start and text[0].isupper()
+                text = text[:start] + glossary.spellings(target)[-1 if opens else 0] + text[end:]
         terms = [*map(glossary.spellings, self.terms), *((mark,) for mark in self.masked.stand_ins)]
-        prefix = self.masked.mask(self.prefix)
-        return Sentence(self.masked.for_model, prefix, tuple(terms) if constrained else ())
+        return self.sentence()._replace(text=text, terms=tuple(terms))
 
     def review(self, output: Output) -> Draft:
         unlooped = checks.without_loops(self.masked.for_model, output.text)

@@ -157,7 +157,32 @@ def test_a_sentence_is_built_around_its_terms(translator):
         "I sold my car to Beamlet.", glossary={"car": "bagnole", "Beamlet": "Beamlet"}
     )
     assert {"bagnole", "Beamlet"} <= set(result.text.rstrip(".").split())
+    assert "voiture" not in result.text
     assert "term" not in kinds(result)
+
+
+def test_a_second_try_reads_the_targets_of_the_missing_terms(through):
+    glossary = Glossary({"cars": "autos", "dog": "toutou", "Tom": "Tom", "red": "rouge"})
+    result = through(
+        lambda text: "Voitures, Tom, chien rouge.",
+        "Cars scare Tom and his <b>red dog</b>.",
+        retry=str,
+        glossary=glossary,
+    )
+    assert result.text == "Autos scare Tom and his <b>red toutou</b>."
+
+
+def test_a_term_too_long_for_the_models_input_is_not_put_there(through):
+    read = []
+    glossary = Glossary({"car": "très " * 2000 + "belle voiture"})
+    through(lambda text: read.append(text) or "Ma voiture.", "My car.", glossary=glossary)
+    assert read == ["My car.", "My car."]
+
+
+def test_a_term_after_several_stops_is_flagged(through):
+    output = "J'ai vendu ma voiture. Elle est vendue, vendue. Bagnole."
+    result = through(lambda text: output, "I sold my car.", glossary=Glossary({"car": "bagnole"}))
+    assert "term" in kinds(result)
 
 
 @pytest.mark.parametrize(
