@@ -9,7 +9,7 @@ from beamlet.search.options import check_range
 from beamlet.tokenizer import make_tokenizer
 from beamlet_export.families.family import Family
 
-DEFAULT_SIZE = 8000
+DEFAULT_SIZE = 10_000
 MIN_SIZE = 64
 
 
