@@ -54,6 +54,10 @@ class DecoderGraph(Graph):
         """[1]: how many steps came before this one."""
         return self.input("position", np.int32, [1])
 
+    def by_sentence(self, rows: Value) -> Value:
+        """[hypotheses, n] -> [sentences, beam, n]"""
+        return rows.reshape(self.sentences, self.beam, -1)
+
     def per_sentence(self, name: str, dtype: type = np.float32) -> Value:
         return self.input(name, dtype, None)
 

@@ -4,7 +4,6 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import numpy_helper
 from torch import Tensor
 
 from beamlet.bundle import Precision
@@ -12,7 +11,9 @@ from beamlet_export.graph import CONTRIB, Operand, Value
 
 Array = NDArray[np.float32]
 
-TINY = 1e-20  # the scale of an all-zero row or column
+_TINY = 1e-20  # the scale of an all-zero column
+_HUGE = 1e30
+_WHOLE_ROW = 2**20  # as a block size: wider than any layer
 
 
 def to_array(tensor: Tensor) -> Array:
@@ -68,20 +69,27 @@ class Int8Matrix:
         return rows @ (rows.graph.constant(self._columns).cast(np.float32) * self._scales)
 
 
-def int8_product(rows: Value, columns: Operand, scales: Array, rectify: bool = False) -> Value:
+def int8_product(rows: Value, columns: Operand, scales: Operand, rectify: bool = False) -> Value:
     """Round each row to 8 bits with a scale of its own, multiply, and scale back.
 
     One scale for a whole batch would make a sentence's translation depend on its neighbours.
     With `rectify`, zero is the bottom of the range, so that rounding itself is the ReLU.
+    A row of zeros needs no guard: whatever 0 / 0 rounds to, its scale makes the product zero.
     """
-    magnitudes, zero = (rows, 0) if rectify else (rows.op("Abs"), 128)
-    row_scales = magnitudes.op("ReduceMax", [1], keepdims=0).op("Max", TINY) * (1 / (255 - zero))
-    fill = numpy_helper.from_array(np.array([zero], np.uint8))
-    zeros = row_scales.op("Shape").op("ConstantOfShape", value=fill)
-    product = rows.op("QuantizeLinear", row_scales, zeros, axis=0).op(
-        "MatMulIntegerToFloat", columns, 1.0, scales, np.uint8(zero), domain=CONTRIB
-    )
-    return product * row_scales.unsqueeze(1)
+    if rectify:
+        zero, zeros = np.uint8(0), None
+        row_scales = rows.op("ReduceMax", [-1]).op("Relu") * (1 / 255)
+    else:
+        zero, row_scales = np.uint8(128), rows.op("Abs").op("ReduceMax", [-1]) * (1 / 127)
+        zeros = row_scales.op("QuantizeLinear", _HUGE, zero)  # `zero` for each row, in one node
+    rounded = round_rows(rows, row_scales, zeros)
+    # Scales of [1, 1] are applied as those of [rows, 1] are. A scalar would round differently.
+    return rounded.op("MatMulIntegerToFloat", columns, row_scales, scales, zero, domain=CONTRIB)
+
+
+def round_rows(rows: Value, scales: Value, zeros: Value | None = None, **attributes: int) -> Value:
+    """To 8 bits. `scales` and `zeros` are [..., 1]."""
+    return rows.op("QuantizeLinear", scales, zeros, axis=-1, block_size=_WHOLE_ROW, **attributes)
 
 
 def spread(weight: Array) -> Array:
@@ -103,5 +111,5 @@ def quantise(weight: Array) -> tuple[NDArray[np.int8], Array]:
     """
     pairs = np.add.reduceat(weight, np.arange(0, weight.shape[1], 2), axis=1)
     largest = np.maximum(np.abs(weight).max(axis=1), np.abs(pairs).max(axis=1))
-    scales = np.maximum(largest / 127, TINY)  # 127, since rounding two weights can add 1
+    scales = np.maximum(largest / 127, _TINY)  # 127, since rounding two weights can add 1
     return np.rint(weight / scales[:, None]).astype(np.int8), scales

@@ -1,10 +1,11 @@
 """The source's keys and values, which cross-attention reads in full at every step."""
 
 import numpy as np
+from onnx import TensorProto
 
-from beamlet_export.graph import CONTRIB, Value
+from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.matrices import TINY
+from beamlet_export.matrices import int8_product, round_rows
 
 _STORED_LEVELS = 64  # so that two products fit in 16 bits; see `matrices.quantise`
 
@@ -38,32 +39,20 @@ class Int8Memory:
 
     def store(self, graph: EncoderGraph, keys: Value, values: Value) -> None:
         for part, vectors in (("keys", keys), ("values", values)):
-            scales = _largest(vectors.op("Abs"))
-            stored = vectors.op("Div", scales).op("QuantizeLinear", 1 / _STORED_LEVELS, np.int8(0))
+            scales = vectors.op("Abs").op("ReduceMax", [-1]) * (1 / _STORED_LEVELS)
+            stored = round_rows(vectors, scales, output_dtype=TensorProto.INT8)
             stored = stored.transpose(0, 1, 3, 2) if part == "keys" else stored
             graph.per_sentence(f"{self._name}.{part}", stored)
             graph.per_sentence(f"{self._name}.{part}.scales", scales.reshape(0, 0, 1, -1))
 
     def score(self, graph: DecoderGraph, queries: Value) -> Value:
         keys, scales = self._read(graph, "keys")
-        return _product(queries, _largest(queries.op("Abs")), 128, keys) * scales
+        return int8_product(queries, keys, scales)
 
     def weigh(self, graph: DecoderGraph, weights: Value) -> Value:
         values, scales = self._read(graph, "values")
-        shares = weights * scales
-        return _product(shares, _largest(shares), 0, values)
+        return int8_product(weights * scales, values, 1.0, rectify=True)
 
     def _read(self, graph: DecoderGraph, part: str) -> tuple[Value, Value]:
         name = f"{self._name}.{part}"
         return graph.per_sentence(name, np.int8), graph.per_sentence(f"{name}.scales")
-
-
-def _largest(magnitudes: Value) -> Value:
-    return magnitudes.op("ReduceMax", [3]).op("Max", TINY)
-
-
-def _product(rows: Value, largest: Value, zero: int, stored: Value) -> Value:
-    step, offset = 1 / (255 - zero), np.uint8(zero)
-    rounded = rows.op("Div", largest).op("QuantizeLinear", step, offset)
-    scaling = step, 1 / _STORED_LEVELS, offset
-    return rounded.op("MatMulIntegerToFloat", stored, *scaling, domain=CONTRIB) * largest

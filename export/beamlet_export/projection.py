@@ -17,6 +17,12 @@ def _add_bias(logits: Value, bias: Array) -> Value:
     return logits + padded if padded.any() else logits
 
 
+def _to_whole_blocks(values: Value, filler: float) -> Value:
+    """Pad the last axis."""
+    missing = values.op("Shape", start=-1).op("Neg").op("Mod", BLOCK)
+    return values.op("Pad", missing * [0, 1], filler, [-1])
+
+
 class FullProjection:
     def __init__(self, weight: Array, bias: Array, precision: Precision) -> None:
         self._table, self._bias = make_table(weight, precision), bias
@@ -26,23 +32,23 @@ class FullProjection:
 
     def decode(self, graph: DecoderGraph, features: Value) -> None:
         log_probs = _add_bias(self._table.logits(features), self._bias).op("LogSoftmax")
-        best, ids = _top(log_probs, graph.count, -(-len(self._bias) // BLOCK))
-        graph.output("ids", ids.reshape(graph.sentences, graph.beam, -1))
-        graph.output("log_probs", best.reshape(graph.sentences, graph.beam, -1))
-        by_sentence = log_probs.reshape(graph.sentences, graph.beam, -1)
-        graph.output("named_log_probs", by_sentence.op("GatherElements", graph.named, axis=2))
+        best, ids = _top(log_probs, graph.count)
+        graph.output("ids", graph.by_sentence(ids))
+        graph.output("log_probs", graph.by_sentence(best))
+        named = graph.by_sentence(log_probs).op("GatherElements", graph.named, axis=2)
+        graph.output("named_log_probs", named)
 
 
-def _top(scores: Value, count: Value, blocks: int) -> tuple[Value, Value]:
+def _top(scores: Value, count: Value) -> tuple[Value, Value]:
     """The `count` best of each row, and their columns.
 
     They all lie in the `count` blocks with the largest maxima, and taking a maximum is several
     times faster than TopK.
     """
     graph = scores.graph
-    blocked = scores.reshape(0, blocks, BLOCK)
+    blocked = scores.reshape(0, -1, BLOCK)
     maxima = blocked.op("ReduceMax", [2], keepdims=0)
-    _, best_blocks = graph.multi_op("TopK", 2, maxima, count.op("Min", [blocks]))
+    _, best_blocks = graph.multi_op("TopK", 2, maxima, count.op("Min", maxima.size(1)))
     contenders = blocked.op("GatherND", best_blocks.unsqueeze(2), batch_dims=1)
     best, places = graph.multi_op("TopK", 2, contenders.reshape(0, -1), count)
     block = best_blocks.op("GatherElements", places.op("Div", BLOCK), axis=1)
@@ -74,22 +80,21 @@ class ShortlistProjection:
         )
         bias = is_new.op("Where", graph.op("Gather", self._bias, ids), MASKED)
         weights = self._table.weights(ids.reshape(-1)).reshape(graph.sentences, ids.size(1), -1)
-        graph.per_sentence("own.ids", ids)
+        graph.per_sentence("own.ids", _to_whole_blocks(ids, 0))
         graph.per_sentence("own.weights", weights.transpose(0, 2, 1))
         graph.per_sentence("own.bias", bias.unsqueeze(1))
 
     def decode(self, graph: DecoderGraph, features: Value) -> None:
-        by_sentence = features.reshape(graph.sentences, graph.beam, -1)
+        by_sentence = graph.by_sentence(features)
         listed = _add_bias(self._table.logits(features, self._listed), self._bias[self._listed])
         own = by_sentence @ graph.per_sentence("own.weights") + graph.per_sentence("own.bias")
-        logits = graph.op("Concat", listed.reshape(graph.sentences, graph.beam, -1), own, axis=2)
-        count = graph.count.op("Min", logits.size(2))
-        best, columns = graph.multi_op("TopK", 2, logits.op("LogSoftmax"), count)
+        own = _to_whole_blocks(own, MASKED)
+        logits = graph.op("Concat", listed, own.reshape(listed.size(0), -1), axis=1)
+        best, columns = _top(logits.op("LogSoftmax"), graph.count.op("Min", logits.size(1)))
+        normaliser = (logits.op("GatherElements", columns, axis=1) - best).op("Gather", [0], axis=1)
+        best, columns, normaliser = map(graph.by_sentence, (best, columns, normaliser))
         graph.output("ids", self._ids(graph, columns))
         graph.output("log_probs", best.op("Greater", MASKED / 2).op("Where", best, -np.inf))
-        normaliser = (logits.op("GatherElements", columns, axis=2) - best).op(
-            "Slice", [0], [1], [2]
-        )
         named = self._named_logits(graph, by_sentence) - normaliser
         graph.output("named_log_probs", named.op("Min", 0.0))
 

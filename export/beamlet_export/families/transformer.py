@@ -56,9 +56,8 @@ class Attention:
     def split(self, rows: Value, sentences: Value) -> Value:
         return split_heads(rows, sentences, self.heads, self.size)
 
-    def split_keys(self, rows: Value, sentences: Value) -> Value:
+    def scaled(self, keys: Value) -> Value:
         """With the scale of the scores already in them."""
-        keys = self.split(rows, sentences)
         return keys * self.scale if self.is_scaled else keys
 
 
@@ -131,22 +130,27 @@ class Stack:
 
 
 class _Packing:
-    """Moves between [sentences * source, width] and the real pieces alone.
+    """Moves between the real pieces, [pieces, width], and [sentences, heads, source, size].
 
-    Only attention needs the padded form, so no product is spent on padding.
+    Only attention needs the padded form, so no product is spent on padding. Each way is one copy.
     """
 
     def __init__(self, graph: EncoderGraph) -> None:
-        is_real = graph.is_real.reshape(-1)
-        self._real = is_real.op("NonZero").reshape(-1)
-        self._padded = is_real.cast(np.int64).op("CumSum", 0) - 1
-        self.positions = self._real.op("Mod", graph.source.size(1))
+        is_real, self._source = graph.is_real.reshape(-1), graph.source.size(1)
+        real = is_real.op("NonZero").reshape(-1)
+        self.ids = graph.source.reshape(-1).op("Gather", real)
+        self.positions = real.op("Mod", self._source)
+        self._starts = real - self.positions
+        self._pieces = (is_real.cast(np.int64).op("CumSum", 0) - 1).reshape(graph.sentences, 1, -1)
 
-    def pack(self, padded: Value) -> Value:
-        return padded.op("Gather", self._real)
+    def split_heads(self, packed: Value, block: Attention) -> Value:
+        places = self._pieces * block.heads + np.arange(block.heads)[:, None]
+        return packed.reshape(-1, block.size).op("Gather", places)
 
-    def pad(self, packed: Value) -> Value:
-        return packed.op("Gather", self._padded)
+    def join_heads(self, heads: Value, block: Attention) -> Value:
+        first_head = (self._starts * block.heads + self.positions).unsqueeze(1)
+        places = first_head + self._source * np.arange(block.heads)
+        return heads.reshape(-1, block.size).op("Gather", places).reshape(-1, block.width)
 
 
 class Transformer(ABC):
@@ -162,20 +166,24 @@ class Transformer(ABC):
     def decoder(self) -> Stack: ...
 
     def encode(self, graph: EncoderGraph, precision: Precision) -> None:
-        stack, packing, sentences = self.encoder(), _Packing(graph), graph.sentences
+        stack, packing = self.encoder(), _Packing(graph)
+
+        def project(rows: Value, block: Attention, *modules: nn.Linear) -> list[Value]:
+            """onnxruntime merges equal nodes, so these products round `rows` only once."""
+            return [packing.split_heads(Linear.of(precision, m)(rows), block) for m in modules]
+
         bias = graph.padding_bias
         if stack.relative_bias:
             places = graph.source.indices(1)
             bias = bias + stack.relative_bias(places - places.unsqueeze(1))
-        stream = stack.embed(packing.pack(graph.source.reshape(-1)), packing.positions, precision)
+        stream = stack.embed(packing.ids, packing.positions, precision)
         for layer in stack.layers:
             block = layer.self_attention
-            qkv = Linear.of(precision, block.query, block.key, block.value)
-            queries, keys, values = packing.pad(qkv(stack.before(block, stream))).split(3)
-            keys = block.split_keys(keys, sentences).transpose(0, 1, 3, 2)
-            weights = (block.split(queries, sentences) @ keys + bias).op("Softmax")
-            context = join_heads(weights @ block.split(values, sentences), block.width)
-            stream = stack.absorb(block, stream, packing.pack(context), precision)
+            rows = stack.before(block, stream)
+            queries, keys, values = project(rows, block, block.query, block.key, block.value)
+            weights = (queries @ block.scaled(keys).transpose(0, 1, 3, 2) + bias).op("Softmax")
+            context = packing.join_heads(weights @ values, block)
+            stream = stack.absorb(block, stream, context, precision)
             stream = stack.feed_forward(layer, stream, precision)
         encoded = stack.leave(stream)
 
@@ -183,11 +191,8 @@ class Transformer(ABC):
         for index, layer in enumerate(self.decoder().layers):
             assert layer.cross_attention
             block = layer.cross_attention
-            both = Linear.of(precision, block.key, block.value)(encoded)
-            keys, values = packing.pad(both).split(2)
-            self._memory(index, precision).store(
-                graph, block.split_keys(keys, sentences), block.split(values, sentences)
-            )
+            keys, values = project(encoded, block, block.key, block.value)
+            self._memory(index, precision).store(graph, block.scaled(keys), values)
 
     def decode(self, graph: DecoderGraph, precision: Precision) -> Value:
         stack, position = self.decoder(), graph.position.cast(np.int64)
