@@ -53,6 +53,9 @@ class Value:
     def cast(self, dtype: DTypeLike) -> "Value":
         return self.op("Cast", to=_element_type(dtype))
 
+    def shape(self) -> "Value":
+        return self.op("Shape")
+
     def size(self, axis: int) -> "Value":
         """The length of one axis, as a tensor of one element."""
         return self.op("Shape", start=axis, end=axis + 1)

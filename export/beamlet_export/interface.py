@@ -3,9 +3,10 @@
 from functools import cached_property
 
 import numpy as np
+from onnx import numpy_helper
 
 from beamlet.bundle import ATTENTION, NEXT, StateSpec
-from beamlet_export.graph import CONTRIB, Graph, Value, WeightFile
+from beamlet_export.graph import Graph, Value, WeightFile
 from beamlet_export.layers import MASKED
 
 
@@ -26,6 +27,11 @@ class EncoderGraph(Graph):
     def padding_bias(self) -> Value:
         """[sentences, 1, 1, source]: added to attention scores, it hides the padding."""
         return self.is_real.op("Where", 0.0, MASKED).unsqueeze(1, 2)
+
+    def zeros(self, dtype: type, *sizes: int) -> Value:
+        """[sentences, *sizes]"""
+        shape = self.op("Concat", self.sentences, sizes, axis=0)
+        return shape.op("ConstantOfShape", value=numpy_helper.from_array(np.zeros(1, dtype)))
 
     def per_sentence(self, name: str, value: Value) -> None:
         self.output(name, value)
@@ -54,6 +60,16 @@ class DecoderGraph(Graph):
         """[1]: how many steps came before this one."""
         return self.input("position", np.int32, [1])
 
+    @cached_property
+    def parents(self) -> Value:
+        """[hypotheses]: the row that each had in the step before."""
+        return self.input("parents", np.int64, ["rows"])
+
+    @cached_property
+    def ancestry(self) -> Value:
+        """Which of a sentence's cache slots holds each step of each hypothesis."""
+        return self.input("ancestry", np.int32, ["sentences", "beam", "steps"])
+
     def by_sentence(self, rows: Value) -> Value:
         """[hypotheses, n] -> [sentences, beam, n]"""
         return rows.reshape(self.sentences, self.beam, -1)
@@ -63,10 +79,23 @@ class DecoderGraph(Graph):
 
     def per_hypothesis(self, name: str) -> Value:
         """The state that each hypothesis's parent left."""
-        return self.input(name, np.float32, ["parents", "width"]).op("Gather", self._parents)
+        return self.input(name, np.float32, ["parents", "width"]).op("Gather", self.parents)
+
+    def cache(self, name: str, heads: int, size: int) -> Value:
+        self.caches.append(StateSpec(name, "cache", heads, size))
+        return self.input(name, np.float32, ["rows", heads, "steps", size])
 
     def renew(self, name: str, value: Value) -> None:
         self.output(name + NEXT, value)
+
+    def renewal(self, name: str) -> str:
+        """What to call a node's output, for it to renew a state without being copied."""
+        self.expose(name + NEXT)
+        return name + NEXT
+
+    def extend(self, name: str, old: Value, new: Value, axis: int) -> Value:
+        """Renew a state as `old` followed by `new`."""
+        return self.multi_op("Concat", [self.renewal(name)], old, new, axis=axis)[0]
 
     def attention_weights(self, scores: Value) -> Value:
         """Softmax of [sentences, heads, beam, source], as an output that `explain` can ask for."""
@@ -74,40 +103,3 @@ class DecoderGraph(Graph):
         self._attention_maps += 1
         self.expose(weights.name)
         return weights
-
-    def attend_to_history(
-        self, name: str, qkv: Value, bias: Value | None, heads: int, size: int, scale: float
-    ) -> Value:
-        """Self-attention of fused queries, keys and values, through a cache written in place.
-
-        `bias` is [1, heads, 1, position + 1].
-        """
-        names = [f"{name}.keys", f"{name}.values"]
-        self.caches += [StateSpec(cache, "cache", heads, size) for cache in names]
-        past = [self.input(cache, np.float32, ["rows", heads, "steps", size]) for cache in names]
-        context, *present = self.multi_op(
-            "DecoderMaskedMultiHeadAttention",
-            [self.new_name(), *(cache + NEXT for cache in names)],
-            *qkv.unsqueeze(1).split(3),
-            None,
-            bias,
-            *past,
-            self.position,
-            self.beam.cast(np.int32),
-            self._ancestry,
-            domain=CONTRIB,
-            num_heads=heads,
-            scale=scale,
-            past_present_share_buffer=1,
-        )
-        for cache in present:
-            self.expose(cache.name)
-        return context.reshape(-1, heads * size)
-
-    @cached_property
-    def _parents(self) -> Value:
-        return self.input("parents", np.int64, ["rows"])
-
-    @cached_property
-    def _ancestry(self) -> Value:
-        return self.input("ancestry", np.int32, ["sentences", "beam", "steps"])

@@ -11,7 +11,7 @@ from beamlet_export.graph import CONTRIB, Operand, Value
 
 Array = NDArray[np.float32]
 
-_TINY = 1e-20  # the scale of an all-zero column
+_TINY = 1e-20  # where zero itself could make a NaN
 _HUGE = 1e30
 _WHOLE_ROW = 2**20  # as a block size: wider than any layer
 
@@ -77,14 +77,19 @@ def int8_product(rows: Value, columns: Operand, scales: Operand, rectify: bool =
     A row of zeros needs no guard: whatever 0 / 0 rounds to, its scale makes the product zero.
     """
     if rectify:
-        zero, zeros = np.uint8(0), None
-        row_scales = rows.op("ReduceMax", [-1]).op("Relu") * (1 / 255)
+        zero, zeros, own_scales = np.uint8(0), None, row_scales(rows, 255)
     else:
-        zero, row_scales = np.uint8(128), rows.op("Abs").op("ReduceMax", [-1]) * (1 / 127)
-        zeros = row_scales.op("QuantizeLinear", _HUGE, zero)  # `zero` for each row, in one node
-    rounded = round_rows(rows, row_scales, zeros)
+        zero, own_scales = np.uint8(128), row_scales(rows.op("Abs"), 127)
+        zeros = own_scales.op("QuantizeLinear", _HUGE, zero)  # `zero` for each row, in one node
+    rounded = round_rows(rows, own_scales, zeros)
     # Scales of [1, 1] are applied as those of [rows, 1] are. A scalar would round differently.
-    return rounded.op("MatMulIntegerToFloat", columns, row_scales, scales, zero, domain=CONTRIB)
+    return rounded.op("MatMulIntegerToFloat", columns, own_scales, scales, zero, domain=CONTRIB)
+
+
+def row_scales(rows: Value, levels: int) -> Value:
+    """[..., 1]: each row's largest value over `levels`, or next to nothing if it is negative."""
+    # Selu is then Relu and Mul in one, and onnxruntime's Mul is slow on this shape.
+    return rows.op("ReduceMax", [-1]).op("Selu", alpha=_TINY, gamma=1 / levels)
 
 
 def round_rows(rows: Value, scales: Value, zeros: Value | None = None, **attributes: int) -> Value:

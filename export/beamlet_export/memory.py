@@ -1,58 +1,69 @@
-"""The source's keys and values, which cross-attention reads in full at every step."""
+"""Keys and values that attention reads in full at every step.
+
+Both kinds are made `of` keys and values [sentences, heads, entries, size].
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import numpy as np
 from onnx import TensorProto
 
 from beamlet_export.graph import Value
-from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.matrices import int8_product, round_rows
+from beamlet_export.matrices import int8_product, round_rows, row_scales
 
 _STORED_LEVELS = 64  # so that two products fit in 16 bits; see `matrices.quantise`
 
-
-class FloatMemory:
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def store(self, graph: EncoderGraph, keys: Value, values: Value) -> None:
-        """Both are [sentences, heads, source, size]."""
-        graph.per_sentence(f"{self._name}.keys", keys.transpose(0, 1, 3, 2))
-        graph.per_sentence(f"{self._name}.values", values)
-
-    def score(self, graph: DecoderGraph, queries: Value) -> Value:
-        """[sentences, heads, beam, size] -> [sentences, heads, beam, source]"""
-        return queries @ graph.per_sentence(f"{self._name}.keys")
-
-    def weigh(self, graph: DecoderGraph, weights: Value) -> Value:
-        """[sentences, heads, beam, source] -> [sentences, heads, beam, size]"""
-        return weights @ graph.per_sentence(f"{self._name}.values")
+ReadPart = Callable[[str, type], Value]  # from a field's name and element type
 
 
-class Int8Memory:
-    """Reading these takes longer than multiplying them, so a quarter of the bytes is faster.
+class FloatMemory(NamedTuple):
+    keys: Value  # [sentences, heads, size, entries]
+    values: Value  # [sentences, heads, entries, size]
 
-    Each head of each piece has its own scale.
-    """
+    @classmethod
+    def of(cls, keys: Value, values: Value) -> Self:
+        return cls(keys.transpose(0, 1, 3, 2), values)
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    @classmethod
+    def read(cls, part: ReadPart) -> Self:
+        return cls(*(part(name, np.float32) for name in cls._fields))
 
-    def store(self, graph: EncoderGraph, keys: Value, values: Value) -> None:
-        for part, vectors in (("keys", keys), ("values", values)):
-            scales = vectors.op("Abs").op("ReduceMax", [-1]) * (1 / _STORED_LEVELS)
-            stored = round_rows(vectors, scales, output_dtype=TensorProto.INT8)
-            stored = stored.transpose(0, 1, 3, 2) if part == "keys" else stored
-            graph.per_sentence(f"{self._name}.{part}", stored)
-            graph.per_sentence(f"{self._name}.{part}.scales", scales.reshape(0, 0, 1, -1))
+    def score(self, queries: Value) -> Value:
+        """[sentences, heads, beam, size] -> [sentences, heads, beam, entries]"""
+        return queries @ self.keys
 
-    def score(self, graph: DecoderGraph, queries: Value) -> Value:
-        keys, scales = self._read(graph, "keys")
-        return int8_product(queries, keys, scales)
+    def weigh(self, weights: Value) -> Value:
+        """[sentences, heads, beam, entries] -> [sentences, heads, beam, size]"""
+        return weights @ self.values
 
-    def weigh(self, graph: DecoderGraph, weights: Value) -> Value:
-        values, scales = self._read(graph, "values")
-        return int8_product(weights * scales, values, 1.0, rectify=True)
 
-    def _read(self, graph: DecoderGraph, part: str) -> tuple[Value, Value]:
-        name = f"{self._name}.{part}"
-        return graph.per_sentence(name, np.int8), graph.per_sentence(f"{name}.scales")
+class Int8Memory(NamedTuple):
+    """Reading these takes longer than multiplying them, so a quarter of the bytes is faster."""
+
+    keys: Value
+    key_scales: Value  # [sentences, heads, 1, entries]
+    values: Value
+    value_scales: Value
+
+    @classmethod
+    def of(cls, keys: Value, values: Value) -> Self:
+        keys, key_scales = _round(keys)
+        return cls(keys.transpose(0, 1, 3, 2), key_scales, *_round(values))
+
+    @classmethod
+    def read(cls, part: ReadPart) -> Self:
+        return cls(
+            *(part(name, np.float32 if "scales" in name else np.int8) for name in cls._fields)
+        )
+
+    def score(self, queries: Value) -> Value:
+        return int8_product(queries, self.keys, self.key_scales)
+
+    def weigh(self, weights: Value) -> Value:
+        return int8_product(weights * self.value_scales, self.values, 1.0, rectify=True)
+
+
+def _round(vectors: Value) -> tuple[Value, Value]:
+    scales = row_scales(vectors.op("Abs"), _STORED_LEVELS)
+    return round_rows(vectors, scales, output_dtype=TensorProto.INT8), scales.transpose(0, 1, 3, 2)

@@ -14,7 +14,8 @@ import transformers
 from beamlet import tokenizer
 from beamlet.bundle import Manifest, TokenizerSpec
 from beamlet_export.families import pretrained
-from beamlet_export.families.transformer import Attention, FeedForward, Layer, Stack, Transformer
+from beamlet_export.families.stack import Attention, FeedForward, Layer, Stack
+from beamlet_export.families.transformer import Transformer
 from beamlet_export.graph import Value
 from beamlet_export.layers import layer_norm
 from beamlet_export.matrices import to_array

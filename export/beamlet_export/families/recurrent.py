@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from onnx import numpy_helper
 from torch import Tensor
 
 from beamlet.bundle import Manifest, Precision, TokenizerSpec
@@ -169,9 +168,7 @@ def _run(
 
     cell = _Cell(module, precision)
     read = orient(cell.read(inputs).reshape(graph.source.size(1), graph.sentences, -1))
-    shape = graph.op("Concat", graph.sentences, [module.width], axis=0)
-    zeros = shape.op("ConstantOfShape", value=numpy_helper.from_array(np.zeros(1, np.float32)))
-    outputs = graph.scan(cell.step, read, cell.start(zeros))
+    outputs = graph.scan(cell.step, read, cell.start(graph.zeros(np.float32, module.width)))
     last = (graph.lengths - 1) * graph.sentences + graph.lengths.indices(0)
     return orient(outputs), outputs.reshape(-1, module.width).op("Gather", last)
 

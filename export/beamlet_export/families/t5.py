@@ -9,14 +9,8 @@ from beamlet.bundle import Manifest, TokenizerSpec
 from beamlet.errors import OptionError
 from beamlet.tokenizer import SENTENCEPIECE
 from beamlet_export.families import pretrained
-from beamlet_export.families.transformer import (
-    Attention,
-    FeedForward,
-    Layer,
-    Stack,
-    Transform,
-    Transformer,
-)
+from beamlet_export.families.stack import Attention, FeedForward, Layer, Stack, Transform
+from beamlet_export.families.transformer import Transformer
 from beamlet_export.graph import Value
 from beamlet_export.matrices import to_array
 

@@ -1,9 +1,7 @@
 """The Transformer that T5, Marian and BART share. Each describes its layers; this wires them."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,122 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from beamlet.bundle import Manifest, Precision
-from beamlet.errors import BundleError
+from beamlet_export.families.history import FloatHistory, Int8History
 from beamlet_export.families.pretrained import target_ids
+from beamlet_export.families.stack import Attention, Stack
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.layers import MASKED, Linear, evened_linear, join_heads, split_heads
+from beamlet_export.layers import MASKED, Linear, join_heads
 from beamlet_export.matrices import Array, to_array
 from beamlet_export.memory import FloatMemory, Int8Memory
-from beamlet_export.tables import make_table
-
-Transform = Callable[[Value], Value]
-
-_ACTIVATIONS: dict[str, Transform] = {
-    "relu": lambda x: x.op("Relu"),
-    "gelu": lambda x: x.op("Gelu"),
-    "gelu_new": lambda x: x.op("Gelu", approximate="tanh"),
-    "silu": lambda x: x * x.op("Sigmoid"),
-    "swish": lambda x: x * x.op("Sigmoid"),
-}
-
-
-@dataclass(frozen=True)
-class Attention:
-    norm: Transform
-    query: nn.Linear
-    key: nn.Linear
-    value: nn.Linear
-    output: nn.Linear
-    heads: int
-    is_scaled: bool
-
-    @property
-    def width(self) -> int:
-        return self.query.out_features
-
-    @property
-    def size(self) -> int:
-        return self.width // self.heads
-
-    @property
-    def scale(self) -> float:
-        return 1 / math.sqrt(self.size) if self.is_scaled else 1.0
-
-    def split(self, rows: Value, sentences: Value) -> Value:
-        return split_heads(rows, sentences, self.heads, self.size)
-
-    def scaled(self, keys: Value) -> Value:
-        """With the scale of the scores already in them."""
-        return keys * self.scale if self.is_scaled else keys
-
-
-@dataclass(frozen=True)
-class FeedForward:
-    norm: Transform
-    expand: nn.Linear
-    contract: nn.Linear
-    activation: str
-    gated: nn.Linear | None = None  # multiplies the activation
-    reads_outliers: bool = False  # as where the stream itself is normalised, and not a copy
-
-    def __post_init__(self) -> None:
-        if self.activation not in _ACTIVATIONS:
-            known = ", ".join(_ACTIVATIONS)
-            raise BundleError(f"the activation {self.activation} is not one of {known}")
-
-    def __call__(self, rows: Value, precision: Precision) -> Value:
-        activate, contract = _ACTIVATIONS[self.activation], Linear.of(precision, self.contract)
-        if self.gated is not None:
-            gate, hidden = Linear.of(precision, self.expand, self.gated)(rows).split(2)
-            # This product has outliers thousands of times its median, which 8 bits cannot span.
-            return contract.add_bias(contract.matrix.multiply_precisely(activate(gate) * hidden))
-        if self.reads_outliers and precision == "int8":
-            hidden = evened_linear(rows, self.expand, precision)
-        else:
-            hidden = Linear.of(precision, self.expand)(rows)
-        if self.activation == "relu":
-            return contract.add_bias(contract.matrix.multiply_rectified(hidden))
-        return contract(activate(hidden))
-
-
-@dataclass(frozen=True)
-class Layer:
-    self_attention: Attention
-    feed_forward: FeedForward
-    cross_attention: Attention | None = None
-
-
-@dataclass(frozen=True)
-class Stack:
-    """An encoder or a decoder."""
-
-    embedding: nn.Embedding
-    layers: Sequence[Layer]
-    norm_first: bool  # whether a sublayer normalises its input, or its sum with the stream
-    enter: Callable[[Value, Value], Value] = lambda embedded, positions: embedded
-    leave: Transform = lambda stream: stream
-    # From key position - query position, [queries, keys], to scores [1, heads, queries, keys].
-    relative_bias: Callable[[Value], Value] | None = None
-
-    def embed(self, ids: Value, positions: Value, precision: Precision) -> Value:
-        table = make_table(to_array(self.embedding.weight), precision)
-        return self.enter(table.embed(ids), positions)
-
-    def before(self, sublayer: Attention | FeedForward, stream: Value) -> Value:
-        return sublayer.norm(stream) if self.norm_first else stream
-
-    def after(self, sublayer: Attention | FeedForward, stream: Value) -> Value:
-        return stream if self.norm_first else sublayer.norm(stream)
-
-    def feed_forward(self, layer: Layer, stream: Value, precision: Precision) -> Value:
-        block = layer.feed_forward
-        return self.after(block, stream + block(self.before(block, stream), precision))
-
-    def absorb(
-        self, block: Attention, stream: Value, context: Value, precision: Precision
-    ) -> Value:
-        return self.after(block, stream + Linear.of(precision, block.output)(context))
 
 
 class _Packing:
@@ -192,36 +82,30 @@ class Transformer(ABC):
             assert layer.cross_attention
             block = layer.cross_attention
             keys, values = project(encoded, block, block.key, block.value)
-            self._memory(index, precision).store(graph, block.scaled(keys), values)
+            memory = self._memory(precision).of(block.scaled(keys), values)
+            for part, value in memory._asdict().items():
+                graph.per_sentence(f"cross{index}.{part}", value)
+        if self._rounds_attention(precision):
+            Int8History.begin(graph, self.decoder())
 
     def decode(self, graph: DecoderGraph, precision: Precision) -> Value:
         stack, position = self.decoder(), graph.position.cast(np.int64)
-        bias = None
-        if stack.relative_bias:
-            offsets = graph.op("Range", position.op("Squeeze").op("Neg"), 1, 1)
-            bias = stack.relative_bias(offsets.unsqueeze(0))
+        history = (Int8History if self._rounds_attention(precision) else FloatHistory)(graph, stack)
         padding_bias = graph.per_sentence("padding_bias")
         stream = stack.embed(graph.tokens, position, precision)
         for index, layer in enumerate(stack.layers):
             block = layer.self_attention
             qkv = Linear.of(precision, block.query, block.key, block.value)
-            context = graph.attend_to_history(
-                f"self{index}",
-                qkv(stack.before(block, stream)),
-                bias,
-                block.heads,
-                block.size,
-                block.scale,
-            )
+            context = history.attend(index, qkv(stack.before(block, stream)))
             stream = stack.absorb(block, stream, context, precision)
 
             assert layer.cross_attention
             block = layer.cross_attention
             # A sentence's hypotheses are the queries of one product, so its keys are never tiled.
             queries = Linear.of(precision, block.query)(stack.before(block, stream))
-            memory = self._memory(index, precision)
-            scores = memory.score(graph, block.split(queries, graph.sentences)) + padding_bias
-            context = join_heads(memory.weigh(graph, graph.attention_weights(scores)), block.width)
+            memory = self._read_memory(graph, index, precision)
+            scores = memory.score(block.split(queries, graph.sentences)) + padding_bias
+            context = join_heads(memory.weigh(graph.attention_weights(scores)), block.width)
             stream = stack.absorb(block, stream, context, precision)
             stream = stack.feed_forward(layer, stream, precision)
         return stack.leave(stream)
@@ -236,10 +120,19 @@ class Transformer(ABC):
         logits: Tensor = self.model(**ids).logits[0] + self._exclusions()
         return logits
 
-    def _memory(self, layer: int, precision: Precision) -> FloatMemory | Int8Memory:
+    def _memory(self, precision: Precision) -> type[FloatMemory | Int8Memory]:
+        return Int8Memory if self._rounds_attention(precision) else FloatMemory
+
+    def _read_memory(
+        self, graph: DecoderGraph, layer: int, precision: Precision
+    ) -> FloatMemory | Int8Memory:
+        return self._memory(precision).read(
+            lambda part, dtype: graph.per_sentence(f"cross{layer}.{part}", dtype)
+        )
+
+    def _rounds_attention(self, precision: Precision) -> bool:
         # A summary's attention is spread so thinly over its source that 8 bits would lose much.
-        is_rounded = precision == "int8" and self.manifest.task == "translation"
-        return (Int8Memory if is_rounded else FloatMemory)(f"cross{layer}")
+        return precision == "int8" and self.manifest.task == "translation"
 
     def _exclusions(self) -> Tensor:
         """[vocabulary]: some models share their banned ids' probability out among the rest."""
