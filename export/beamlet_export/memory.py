@@ -1,6 +1,6 @@
 """Keys and values that attention reads in full at every step.
 
-Both kinds are made `of` keys and values [sentences, heads, entries, size].
+Both kinds are made `of` keys and values [sentences, entries, heads, size].
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from beamlet_export.graph import Value
 from beamlet_export.matrices import int8_product, round_rows, row_scales
 
 _STORED_LEVELS = 64  # so that two products fit in 16 bits; see `matrices.quantise`
+_HEADS_FIRST, _ENTRIES_LAST = (0, 2, 1, 3), (0, 2, 3, 1)
 
 ReadPart = Callable[[str, type], Value]  # from a field's name and element type
 
@@ -23,7 +24,7 @@ class FloatMemory(NamedTuple):
 
     @classmethod
     def of(cls, keys: Value, values: Value) -> Self:
-        return cls(keys.transpose(0, 1, 3, 2), values)
+        return cls(keys.transpose(*_ENTRIES_LAST), values.transpose(*_HEADS_FIRST))
 
     @classmethod
     def read(cls, part: ReadPart) -> Self:
@@ -48,8 +49,8 @@ class Int8Memory(NamedTuple):
 
     @classmethod
     def of(cls, keys: Value, values: Value) -> Self:
-        keys, key_scales = _round(keys)
-        return cls(keys.transpose(0, 1, 3, 2), key_scales, *_round(values))
+        # Rounding comes first, since onnxruntime's optimiser breaks it between two transposes.
+        return cls(*_round(keys, _ENTRIES_LAST), *_round(values, _HEADS_FIRST))
 
     @classmethod
     def read(cls, part: ReadPart) -> Self:
@@ -58,12 +59,14 @@ class Int8Memory(NamedTuple):
         )
 
     def score(self, queries: Value) -> Value:
-        return int8_product(queries, self.keys, self.key_scales)
+        # The product could apply the keys' scales itself, but is slow to when they are no constant.
+        return int8_product(queries, self.keys, 1.0) * self.key_scales
 
     def weigh(self, weights: Value) -> Value:
         return int8_product(weights * self.value_scales, self.values, 1.0, rectify=True)
 
 
-def _round(vectors: Value) -> tuple[Value, Value]:
+def _round(vectors: Value, axes: tuple[int, ...]) -> tuple[Value, Value]:
     scales = row_scales(vectors.op("Abs"), _STORED_LEVELS)
-    return round_rows(vectors, scales, output_dtype=TensorProto.INT8), scales.transpose(0, 1, 3, 2)
+    rounded = round_rows(vectors, scales, output_dtype=TensorProto.INT8)
+    return rounded.transpose(*axes), scales.transpose(*_ENTRIES_LAST)

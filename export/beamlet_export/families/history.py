@@ -5,7 +5,7 @@ import numpy as np
 from beamlet_export.families.stack import Stack
 from beamlet_export.graph import CONTRIB, Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
-from beamlet_export.layers import MASKED, join_heads, split_heads
+from beamlet_export.layers import MASKED, join_heads
 from beamlet_export.memory import Int8Memory
 
 
@@ -19,14 +19,14 @@ class FloatHistory:
             oldest = graph.position.cast(np.int64).op("Squeeze").op("Neg")
             self._bias = stack.relative_bias(graph.op("Range", oldest, 1, 1).unsqueeze(0))
 
-    def attend(self, layer: int, qkv: Value) -> Value:
-        """Queries, keys and values side by side, [hypotheses, 3 * width] -> [hypotheses, width]"""
+    def attend(self, layer: int, queries: Value, keys: Value, values: Value) -> Value:
+        """All are [hypotheses, width], and so is the result."""
         graph, block = self._graph, self._stack.layers[layer].self_attention
         names = [f"self{layer}.keys", f"self{layer}.values"]
         context, *_ = graph.multi_op(
             "DecoderMaskedMultiHeadAttention",
             [graph.new_name(), *map(graph.renewal, names)],
-            *qkv.unsqueeze(1).split(3),
+            *(rows.unsqueeze(1) for rows in (queries, keys, values)),
             None,
             self._bias,
             *(graph.cache(name, block.heads, block.size) for name in names),
@@ -55,7 +55,7 @@ class Int8History:
         graph.per_hypothesis("lineage", graph.zeros(np.float32, 1, 0))
         graph.per_hypothesis("steps", graph.zeros(np.int32, 0))
         for index, layer in enumerate(stack.layers):
-            none = graph.zeros(np.float32, layer.self_attention.heads, 0, layer.self_attention.size)
+            none = graph.zeros(np.float32, 0, layer.self_attention.heads, layer.self_attention.size)
             for part, value in Int8Memory.of(none, none)._asdict().items():
                 graph.per_hypothesis(f"self{index}.{part}", value)
 
@@ -77,17 +77,16 @@ class Int8History:
             offsets = steps.op("Gather", [0]) - graph.position
             self._bias += stack.relative_bias(offsets.cast(np.int64))
 
-    def attend(self, layer: int, qkv: Value) -> Value:
+    def attend(self, layer: int, queries: Value, keys: Value, values: Value) -> Value:
         graph, block = self._graph, self._stack.layers[layer].self_attention
-        heads = split_heads(qkv, graph.sentences, 3 * block.heads, block.size)
-        queries, keys, values = heads.split(3, axis=1)
+        shape = (graph.sentences, -1, block.heads, block.size)
         old = Int8Memory.read(lambda part, dtype: self._read(f"self{layer}.{part}", dtype))
-        new = Int8Memory.of(block.scaled(keys), values)
+        new = Int8Memory.of(block.scaled(keys).reshape(*shape), values.reshape(*shape))
         memory = Int8Memory._make(
             graph.extend(f"self{layer}.{part}", before, added, 2 if part == "values" else 3)
             for part, before, added in zip(Int8Memory._fields, old, new, strict=True)
         )
-        weights = (memory.score(queries) + self._bias).op("Softmax")
+        weights = (memory.score(block.split(queries, graph.sentences)) + self._bias).op("Softmax")
         return join_heads(memory.weigh(weights), block.width)
 
     def _read(self, name: str, dtype: type) -> Value:

@@ -49,6 +49,10 @@ class Attention:
     def split(self, rows: Value, sentences: Value) -> Value:
         return split_heads(rows, sentences, self.heads, self.size)
 
+    @property
+    def inputs(self) -> tuple[nn.Linear, nn.Linear, nn.Linear]:
+        return self.query, self.key, self.value
+
     def scaled(self, keys: Value) -> Value:
         """With the scale of the scores already in them."""
         return keys * self.scale if self.is_scaled else keys

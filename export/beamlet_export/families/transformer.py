@@ -31,16 +31,25 @@ class _Packing:
         self.ids = graph.source.reshape(-1).op("Gather", real)
         self.positions = real.op("Mod", self._source)
         self._starts = real - self.positions
-        self._pieces = (is_real.cast(np.int64).op("CumSum", 0) - 1).reshape(graph.sentences, 1, -1)
+        self._pieces = (is_real.cast(np.int64).op("CumSum", 0) - 1).reshape(graph.sentences, -1)
+
+    def pad(self, packed: Value, block: Attention) -> Value:
+        """[sentences, source, heads, size]"""
+        return packed.reshape(-1, block.heads, block.size).op("Gather", self._pieces)
 
     def split_heads(self, packed: Value, block: Attention) -> Value:
-        places = self._pieces * block.heads + np.arange(block.heads)[:, None]
+        places = self._pieces.unsqueeze(1) * block.heads + np.arange(block.heads)[:, None]
         return packed.reshape(-1, block.size).op("Gather", places)
 
     def join_heads(self, heads: Value, block: Attention) -> Value:
         first_head = (self._starts * block.heads + self.positions).unsqueeze(1)
         places = first_head + self._source * np.arange(block.heads)
         return heads.reshape(-1, block.size).op("Gather", places).reshape(-1, block.width)
+
+
+def _project(rows: Value, precision: Precision, *modules: nn.Linear) -> list[Value]:
+    """onnxruntime merges equal nodes, so these products round `rows` only once."""
+    return [Linear.of(precision, module)(rows) for module in modules]
 
 
 class Transformer(ABC):
@@ -57,11 +66,6 @@ class Transformer(ABC):
 
     def encode(self, graph: EncoderGraph, precision: Precision) -> None:
         stack, packing = self.encoder(), _Packing(graph)
-
-        def project(rows: Value, block: Attention, *modules: nn.Linear) -> list[Value]:
-            """onnxruntime merges equal nodes, so these products round `rows` only once."""
-            return [packing.split_heads(Linear.of(precision, m)(rows), block) for m in modules]
-
         bias = graph.padding_bias
         if stack.relative_bias:
             places = graph.source.indices(1)
@@ -69,8 +73,8 @@ class Transformer(ABC):
         stream = stack.embed(packing.ids, packing.positions, precision)
         for layer in stack.layers:
             block = layer.self_attention
-            rows = stack.before(block, stream)
-            queries, keys, values = project(rows, block, block.query, block.key, block.value)
+            parts = _project(stack.before(block, stream), precision, *block.inputs)
+            queries, keys, values = (packing.split_heads(part, block) for part in parts)
             weights = (queries @ block.scaled(keys).transpose(0, 1, 3, 2) + bias).op("Softmax")
             context = packing.join_heads(weights @ values, block)
             stream = stack.absorb(block, stream, context, precision)
@@ -81,7 +85,8 @@ class Transformer(ABC):
         for index, layer in enumerate(self.decoder().layers):
             assert layer.cross_attention
             block = layer.cross_attention
-            keys, values = project(encoded, block, block.key, block.value)
+            parts = _project(encoded, precision, block.key, block.value)
+            keys, values = (packing.pad(part, block) for part in parts)
             memory = self._memory(precision).of(block.scaled(keys), values)
             for part, value in memory._asdict().items():
                 graph.per_sentence(f"cross{index}.{part}", value)
@@ -95,8 +100,8 @@ class Transformer(ABC):
         stream = stack.embed(graph.tokens, position, precision)
         for index, layer in enumerate(stack.layers):
             block = layer.self_attention
-            qkv = Linear.of(precision, block.query, block.key, block.value)
-            context = history.attend(index, qkv(stack.before(block, stream)))
+            parts = _project(stack.before(block, stream), precision, *block.inputs)
+            context = history.attend(index, *parts)
             stream = stack.absorb(block, stream, context, precision)
 
             assert layer.cross_attention
