@@ -80,31 +80,36 @@ class ShortlistProjection:
         )
         bias = is_new.op("Where", graph.op("Gather", self._bias, ids), MASKED)
         weights = self._table.weights(ids.reshape(-1)).reshape(graph.sentences, ids.size(1), -1)
-        graph.per_sentence("own.ids", _to_whole_blocks(ids, 0))
+        graph.per_sentence("own.ids", ids.unsqueeze(1))
         graph.per_sentence("own.weights", weights.transpose(0, 2, 1))
         graph.per_sentence("own.bias", bias.unsqueeze(1))
 
     def decode(self, graph: DecoderGraph, features: Value) -> None:
         by_sentence = graph.by_sentence(features)
-        listed = _add_bias(self._table.logits(features, self._listed), self._bias[self._listed])
-        own = by_sentence @ graph.per_sentence("own.weights") + graph.per_sentence("own.bias")
-        own = _to_whole_blocks(own, MASKED)
-        logits = graph.op("Concat", listed, own.reshape(listed.size(0), -1), axis=1)
+        logits = _add_bias(self._table.logits(features, self._listed), self._bias[self._listed])
         best, columns = _top(logits.op("LogSoftmax"), graph.count.op("Min", logits.size(1)))
-        normaliser = (logits.op("GatherElements", columns, axis=1) - best).op("Gather", [0], axis=1)
-        best, columns, normaliser = map(graph.by_sentence, (best, columns, normaliser))
-        graph.output("ids", self._ids(graph, columns))
+        as_one = (logits.op("GatherElements", columns, axis=1) - best).op("Gather", [0], axis=1)
+        best, columns, as_one = map(graph.by_sentence, (best, columns, as_one))
+
+        # The whole list meets the source's own pieces as one logit, so that it is never copied.
+        own = by_sentence @ graph.per_sentence("own.weights") + graph.per_sentence("own.bias")
+        shares = _to_whole_blocks(as_one.op("Concat", own, axis=2), MASKED).op("LogSoftmax")
+        list_share = shares.op("Gather", [0], axis=2)
+        own = shares.op("Gather", own.indices(2) + 1, axis=2)
+        scores = (best + list_share).op("Concat", own, axis=2)
+        best, places = graph.multi_op("TopK", 2, scores, graph.count.op("Min", scores.size(2)))
+
+        graph.output("ids", self._ids(graph, columns).op("GatherElements", places, axis=2))
         graph.output("log_probs", best.op("Greater", MASKED / 2).op("Where", best, -np.inf))
-        named = self._named_logits(graph, by_sentence) - normaliser
+        named = self._named_logits(graph, by_sentence) - (as_one - list_share)
         graph.output("named_log_probs", named.op("Min", 0.0))
 
     def _ids(self, graph: DecoderGraph, columns: Value) -> Value:
+        """For each hypothesis, the ids in those `columns` of the list, then its source's own."""
         padded = np.pad(self._listed, (0, -len(self._listed) % BLOCK), mode="edge")
-        size = len(padded)
-        listed = graph.op("Gather", padded, columns.op("Min", size - 1))
-        places = (columns - size).op("Max", 0).reshape(0, -1)
-        own = graph.per_sentence("own.ids", np.int64).op("GatherElements", places, axis=1)
-        return columns.op("Less", size).op("Where", listed, own.op("Reshape", columns.op("Shape")))
+        own = graph.per_sentence("own.ids", np.int64)
+        own = own.op("Expand", graph.op("Concat", graph.beam, [1], axis=0))
+        return graph.op("Gather", padded, columns).op("Concat", own, axis=2)
 
     def _named_logits(self, graph: DecoderGraph, features: Value) -> Value:
         """Any id may be named, listed or not, so that prefixes and glossaries still work."""

@@ -8,8 +8,9 @@ from beamlet.errors import InputError
 from beamlet.search.options import check_range
 from beamlet.tokenizer import make_tokenizer
 from beamlet_export.families.family import Family
+from beamlet_export.tables import BLOCK
 
-DEFAULT_SIZE = 10_000
+DEFAULT_SIZE = 10_240  # whole blocks of the table, which need no masking
 MIN_SIZE = 64
 
 
@@ -36,6 +37,10 @@ def build_shortlist(lines: Iterable[str], family: Family, size: int) -> Shortlis
             f"the shortlist's text has only {len(counts)} different pieces: "
             "give some thousands of sentences in the target language"
         )
+    counts[target.end] += 1
+    # If the text runs out, the vocabulary's first pieces fill the last block.
+    size = min(size, len(counts) + -len(counts) % BLOCK)
+    counts.update(dict.fromkeys(range(target.count), 0))
     del counts[target.end]
     ids = sorted([target.end, *(i for i, _ in counts.most_common(size - 1))])
     return Shortlist(ids, tokenizer.source_to_target(target.count))
