@@ -40,15 +40,18 @@ def trials(work: Path) -> list[Trial]:
     """Each engine at the best of the settings that `--tune` tries. Rivals stand side by side."""
     full, short, rival = (str(work / name) for name in ("full", "shortlist", "ctranslate2"))
     beam, greedy, alone = (
-        {"beam_size": k, "batch_size": n} for k, n in ((4, 32), (1, 128), (4, 1))
+        {"beam_size": k, "batch_size": n} for k, n in ((4, 64), (1, 256), (4, 1))
     )
-    pool, shared, smaller = {"workers": CORES}, {"workers": 1}, {"batch_size": 64}
+    rival_beam, rival_greedy = (
+        {"beam_size": k, "batch_size": n, "workers": CORES} for k, n in ((4, 32), (1, 64))
+    )
+    shared = {"workers": 1}
     return [
         Trial("Beamlet, beam 4", "batch", "beamlet", full, beam),
-        Trial("CTranslate2, beam 4", "batch", "ctranslate2", rival, beam | pool),
+        Trial("CTranslate2, beam 4", "batch", "ctranslate2", rival, rival_beam),
         Trial("Beamlet with shortlist, beam 4", "batch", "beamlet", short, beam),
         Trial("Beamlet, greedy", "batch", "beamlet", full, greedy),
-        Trial("CTranslate2, greedy", "batch", "ctranslate2", rival, greedy | pool | smaller),
+        Trial("CTranslate2, greedy", "batch", "ctranslate2", rival, rival_greedy),
         Trial(
             "transformers float32, beam 4",
             *("batch", "transformers", MODEL, beam | {"batch_size": 16}, TRANSFORMERS_SENTENCES),

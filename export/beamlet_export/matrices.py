@@ -31,6 +31,10 @@ class Matrix(Protocol):
         """The product with relu(rows)."""
         ...
 
+    def multiply_bounded(self, rows: Value, bias: Array) -> Value:
+        """The product plus `bias`, for `rows` that lie between -1 and 1."""
+        ...
+
     def multiply_precisely(self, rows: Value) -> Value:
         """The product without rounding `rows`, for activations with large outliers."""
         ...
@@ -50,6 +54,9 @@ class FloatMatrix:
     def multiply_rectified(self, rows: Value) -> Value:
         return self.multiply(rows.op("Relu"))
 
+    def multiply_bounded(self, rows: Value, bias: Array) -> Value:
+        return self.multiply(rows) + bias
+
     def multiply_precisely(self, rows: Value) -> Value:
         return self.multiply(rows)
 
@@ -64,6 +71,13 @@ class Int8Matrix:
 
     def multiply_rectified(self, rows: Value) -> Value:
         return int8_product(rows, self._columns, self._scales, rectify=True)
+
+    def multiply_bounded(self, rows: Value, bias: Array) -> Value:
+        """With one fixed scale, the kernel scales and adds as it writes, and saves two passes."""
+        scale, zero = 1 / 127, np.uint8(128)
+        operands = self._columns, scale, self._scales, zero, None, bias
+        rounded = rows.op("QuantizeLinear", scale, zero)
+        return rounded.op("MatMulIntegerToFloat", *operands, domain=CONTRIB)
 
     def multiply_precisely(self, rows: Value) -> Value:
         return rows @ (rows.graph.constant(self._columns).cast(np.float32) * self._scales)

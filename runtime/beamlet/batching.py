@@ -11,7 +11,7 @@ from beamlet.errors import BundleError, CancelledError
 from beamlet.model import Model
 from beamlet.search import Hypothesis, Request, SearchOptions, Step, search
 
-_ROWS = 128  # hypotheses in a default batch: enough to keep the int8 products near their peak
+_ROWS = 256  # hypotheses in a default batch: enough to keep the int8 products near their peak
 _TYPICAL_LENGTH = 32  # longer sentences go in smaller batches, which bounds memory
 _MAX_SHARED_THREADS = 4  # one sentence's products are too small to spread further
 _POLL_SECONDS = 0.01  # how soon a caller that waits behind others notices that it is cancelled

@@ -108,11 +108,31 @@ def test_sources_are_tokenised_as_the_original_does(pair):
         assert [list(r.source) for r in pair.requests(texts)] == pair.tokenizer(texts).input_ids
 
 
-def test_int8_ignores_the_batch_and_the_thread_count(pair, tmp_path):
-    bundle = Bundle(tiny.export(pair.source, tmp_path / "int8", "int8", pair.task))
+@pytest.fixture(scope="module")
+def int8_bundle(pair):
+    return Bundle(tiny.export(pair.source, pair.bundle.path.parent / "int8", "int8", pair.task))
+
+
+@pytest.mark.parametrize("beam_size", [1, 2, 7])
+def test_each_int8_hypothesis_attends_to_its_own_ancestors(pair, int8_bundle, beam_size):
+    requests = pair.requests(tiny.sentences(5))
+    options = SearchOptions(beam_size, n_best=beam_size, min_length=4, max_length_ratio=0.5)
+    differences = [
+        abs(ours - theirs)
+        for request, ranked in zip(
+            requests, search(OnnxModel(int8_bundle), requests, options), strict=True
+        )
+        for found in ranked
+        for ours, theirs in zip(found.log_probs, pair.log_probs(request, found.ids), strict=True)
+        if ours != 0
+    ]
+    assert sum(differences) / len(differences) < 0.15  # with no lineage mask, up to 0.8
+
+
+def test_int8_ignores_the_batch_and_the_thread_count(pair, int8_bundle):
     requests, options = pair.requests(tiny.sentences(9)), SearchOptions(3, max_length_ratio=1)
-    together = search(OnnxModel(bundle), requests, options)
-    spread = OnnxModel(bundle, threads=2)
+    together = search(OnnxModel(int8_bundle), requests, options)
+    spread = OnnxModel(int8_bundle, threads=2)
     assert together == [search(spread, [request], options)[0] for request in requests]
 
 

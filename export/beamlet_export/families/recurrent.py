@@ -15,7 +15,7 @@ from beamlet.tokenizer import SENTENCEPIECE
 from beamlet_export.graph import Value
 from beamlet_export.interface import DecoderGraph, EncoderGraph
 from beamlet_export.layers import Linear, join_heads, layer_norm, split_heads
-from beamlet_export.matrices import Array, to_array
+from beamlet_export.matrices import Array, make_matrix, to_array
 from beamlet_export.tables import make_table
 from beamlet_training.attention import AdditiveAttention, Attention
 from beamlet_training.cells import Recurrent
@@ -56,6 +56,7 @@ class RecurrentTranslator:
         stream, context = encode(graph, network.embedding, network.encoder, precision)
         width = network.settings.width
         memory = layer_norm(stream, network.encoder.norm).reshape(-1, graph.sentences, width)
+        memory = memory.op("Pad", (graph.source.size(1) - memory.size(0)) * [0, 1], None, [0])
         memory = memory.transpose(1, 0, 2).reshape(-1, width)  # sentence by sentence again
         if network.settings.attention == "none":
             graph.per_sentence("context", context)
@@ -117,15 +118,18 @@ class _Cell:
         weights = {name: to_array(tensor) for name, tensor in module.kernel.named_parameters()}
         self._kind = module.cell
         self.parts = ("hidden", "memory") if module.cell == "lstm" else ("hidden",)
-        self.read = Linear(weights["weight_ih_l0"], weights["bias_ih_l0"], precision)
-        self._recall = Linear(weights["weight_hh_l0"], weights["bias_hh_l0"], precision)
+        read_bias, recall_bias = weights["bias_ih_l0"], weights["bias_hh_l0"]
+        apart = module.cell == "gru"  # only its reset gate comes between the two biases
+        self.read = Linear(weights["weight_ih_l0"], read_bias if apart else None, precision)
+        self._recall = make_matrix(weights["weight_hh_l0"], precision)
+        self._bias = recall_bias if apart else recall_bias + read_bias
 
     def start(self, hidden: Value) -> list[Value]:
         return [hidden, hidden * 0.0][: len(self.parts)]
 
     def step(self, read: Value, state: list[Value]) -> list[Value]:
         """The next state, from `read`, the input's share of every gate."""
-        recalled = self._recall(state[0])
+        recalled = self._recall.multiply_bounded(state[0], self._bias)
         if self._kind == "rnn":
             return [(read + recalled).op("Tanh")]
         if self._kind == "gru":
@@ -141,9 +145,11 @@ class _Cell:
 def encode(
     graph: EncoderGraph, embedding: Embedding, encoder: Encoder, precision: Precision
 ) -> tuple[Value, Value]:
-    """The top layer's stream [source * sentences, width], and the context [sentences, width]."""
+    """The top layer's stream [longest * sentences, width], and the context [sentences, width]."""
     width = embedding.embedding_dim
-    stream = _embed(graph.source.transpose(1, 0).reshape(-1), embedding, precision)  # time first
+    longest = graph.lengths.op("ReduceMax")  # the columns after it hold only padding
+    ids = graph.source.op("Slice", [0], longest, [1]).transpose(1, 0)  # time first
+    stream = _embed(ids.reshape(-1), embedding, precision)
     layer: Any
     for layer in encoder.layers:
         inputs = layer_norm(stream, layer.norm)
@@ -161,13 +167,14 @@ def encode(
 def _run(
     graph: EncoderGraph, module: Recurrent, inputs: Value, backward: bool, precision: Precision
 ) -> tuple[Value, Value]:
-    """One direction's outputs [source, sentences, width] and its last true output."""
+    """One direction's outputs [longest, sentences, width] and its last true output."""
 
     def orient(steps: Value) -> Value:
         return steps.op("ReverseSequence", graph.lengths) if backward else steps
 
     cell = _Cell(module, precision)
-    read = orient(cell.read(inputs).reshape(graph.source.size(1), graph.sentences, -1))
+    read = cell.read(inputs)
+    read = orient(read.reshape(-1, graph.sentences, read.size(1)))
     outputs = graph.scan(cell.step, read, cell.start(graph.zeros(np.float32, module.width)))
     last = (graph.lengths - 1) * graph.sentences + graph.lengths.indices(0)
     return orient(outputs), outputs.reshape(-1, module.width).op("Gather", last)
