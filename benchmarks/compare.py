@@ -43,7 +43,7 @@ def trials(work: Path) -> list[Trial]:
         {"beam_size": k, "batch_size": n} for k, n in ((4, 64), (1, 256), (4, 1))
     )
     rival_beam, rival_greedy = (
-        {"beam_size": k, "batch_size": n, "workers": CORES} for k, n in ((4, 32), (1, 64))
+        {"beam_size": k, "batch_size": n, "workers": CORES} for k, n in ((4, 16), (1, 32))
     )
     shared = {"workers": 1}
     return [
