@@ -104,8 +104,9 @@ def tune(lines: list[str], work: Path, only: str) -> None:
         changes = [{"batch_size": size // 2}, {}, {"batch_size": size * 2}]
         for change in changes + [{"workers": 1}] * ("workers" in trial.settings):
             tried = Trial(trial.name, "batch", trial.engine, trial.model, trial.settings | change)
-            seconds = measure(tried, lines, work)["seconds"][0]
-            click.echo(f"{trial.name:24}{seconds:7.1f} s  {tried.settings}")
+            result = measure(tried, lines, work)
+            cost = f"{result['seconds'][0]:7.1f} s{result['megabytes']:6.0f} MB"
+            click.echo(f"{trial.name:24}{cost}  {tried.settings}")
 
 
 @click.command(help=__doc__)
