@@ -13,7 +13,7 @@ from beamlet.encoding import check_texts
 from beamlet.engine import Engine
 from beamlet.errors import CancelledError, DeviceError, InputError, OptionError, TooLongError
 from beamlet.inference import OnnxModel, choose_device
-from beamlet.loading import open_bundle, require_translator, thread_count
+from beamlet.loading import loading_bundle, require_translator, thread_count
 from beamlet.options import Options, given_options, language_tag, search_options
 from beamlet.results import Translation
 from beamlet.text import as_translation, translate_texts, translate_whole
@@ -39,12 +39,13 @@ class Translator:
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
-        self._bundle = open_bundle(path)
-        require_translator(self._bundle)
-        self._settings = (path and self._bundle.path, threads, device)
-        self._tokenizer = load_tokenizer(self._bundle)
         self._threads = thread_count(threads)
-        self._start()
+        with loading_bundle(path, self._threads) as bundle:
+            require_translator(bundle)
+            self._bundle = bundle
+            self._settings = (path and bundle.path, threads, device)
+            self._tokenizer = load_tokenizer(bundle)
+            self._start()
 
     @property
     def source_language(self) -> str | None:

@@ -32,22 +32,31 @@ def translate(path):
         return translator.translate(TEXT, raw=True)
 
 
+def flip_a_bit(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
 DAMAGE = {
     "there is no bundle": shutil.rmtree,
     "manifest.json is missing": lambda b: (b / "manifest.json").unlink(),
     "decoder.onnx is missing": lambda b: (b / "decoder.onnx").unlink(),
     "weights.bin is truncated or altered": lambda b: (b / "weights.bin").write_bytes(b"x"),
+    "weights.bin is .* altered": lambda b: flip_a_bit(b / "weights.bin"),  # it would load
+    "weights.bin is missing": lambda b: (b / "weights.bin").unlink(),
     "manifest is damaged": lambda b: (b / "manifest.json").write_text("[1"),
     "manifest has been altered": lambda b: edit_manifest(b, max_source_length=7),
     "version 99.*upgrade Beamlet": lambda b: edit_manifest(b, format_version=99),
 }
 
 
+@pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize("message", DAMAGE)
-def test_damage_is_named(copy, message):
+def test_damage_is_named(copy, message, threads):
     DAMAGE[message](copy)
     with pytest.raises(BundleError, match=message):
-        Translator(copy)
+        Translator(copy, threads=threads)
 
 
 def test_every_damaged_file_is_listed_at_once(copy):
@@ -68,6 +77,8 @@ def test_a_link_out_of_the_bundle_is_not_followed(copy, tmp_path):
     (copy / "weights.bin").symlink_to(tmp_path / "elsewhere.bin")
     with pytest.raises(BundleError, match="lies outside"):
         Bundle(copy)
+    with pytest.raises(BundleError, match="lies outside"):
+        Bundle(copy, unhashed=["weights.bin"])
 
 
 @pytest.mark.parametrize("name", ["moved", "moved.beamlet"])

@@ -7,7 +7,7 @@ import shutil
 import struct
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -28,9 +28,12 @@ _ZIP_HEADER = struct.Struct("<26xHH")  # a member's header ends in two lengths: 
 
 
 class Bundle:
-    """A bundle whose manifest has been read and whose files match their checksums."""
+    """A bundle whose manifest has been read and whose files match their checksums.
 
-    def __init__(self, path: Path) -> None:
+    Files named in `unhashed` are only seen to be there, until the caller runs `require_intact`.
+    """
+
+    def __init__(self, path: Path, unhashed: Container[str] = ()) -> None:
         self.path = path.absolute()
         if not path.exists():
             raise BundleError(f"there is no bundle at {path}: make one with `beamlet export`")
@@ -40,11 +43,16 @@ class Bundle:
             )
         try:
             self.manifest = Manifest.from_json(self.read(MANIFEST))
-            problems = [problem for name in self.manifest.files if (problem := self._check(name))]
-            if problems:
-                raise BundleError(f"{'; '.join(problems)}: export or copy it again")
         except BundleError as error:
             raise BundleError(f"cannot load the bundle {path}: {error}") from error
+        self.require_intact(unhashed)
+
+    def require_intact(self, unhashed: Container[str] = ()) -> None:
+        found = (self._check(name, name not in unhashed) for name in self.manifest.files)
+        if problems := "; ".join(filter(None, found)):
+            raise BundleError(
+                f"cannot load the bundle {self.path}: {problems}: export or copy it again"
+            )
 
     def read(self, name: str) -> bytes:
         with self._open(name) as file:
@@ -72,9 +80,11 @@ class Bundle:
             return self.path.stat().st_size
         return sum((self.path / name).stat().st_size for name in [MANIFEST, *self.manifest.files])
 
-    def _check(self, name: str) -> str | None:
+    def _check(self, name: str, hashes: bool) -> str | None:
         try:
             with self._open(name) as file:
+                if not hashes:
+                    return None
                 digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
         except BundleError as error:
             return str(error)
