@@ -12,12 +12,12 @@ from statistics import median
 import click
 import torch
 
-from beamlet.bundle.loading import open_bundle
 from beamlet.engine.batch import in_batches
 from beamlet.engine.operations import batch_size_for
 from beamlet.engine.workers import thread_count
 from beamlet.inference import OnnxModel
 from beamlet.io.corpora import read_pairs
+from beamlet.models.store import open_bundle
 from beamlet.search import Request, search
 from beamlet_training.checkpoint import load_checkpoint
 from beamlet_training.data.vocabulary import EOS, load_vocabulary

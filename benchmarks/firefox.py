@@ -18,7 +18,7 @@ from report import bleu, by_name, print_table, processor, spread, wait, words_pe
 from trials import CORES, FILE, Result, Trial, chosen, run_missing, sample, tune
 
 from beamlet.io.tables import read_lines
-from beamlet_training.firefox.binary import read_file
+from beamlet.marian.binary import read_file
 
 LATENCY_SENTENCES = 200
 SEEDED_SENTENCES = 1000

@@ -11,10 +11,10 @@ import click
 import sacrebleu
 
 from beamlet import Translator
-from beamlet.bundle.loading import open_bundle
 from beamlet.engine.engine import Output
 from beamlet.engine.tokenizers import load_tokenizer
 from beamlet.io.corpora import read_pairs
+from beamlet.models.store import open_bundle
 from beamlet.text.glossary import uses
 from beamlet.text.pipeline import translate_text
 from beamlet_training.data.lexicon import find_lexicon

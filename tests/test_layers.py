@@ -10,13 +10,14 @@ ROOT = Path(__file__).parents[1]
 # From the bottom up. A module belongs to the longest name that it starts with.
 RUNTIME = [
     "errors",
-    "text.ranges text.patterns text.writing_systems text.languages",
+    "ranges languages",
     "results",
     "io",
     "search",
     "bundle",
     "inference",
     "engine",
+    "models marian",
     "text",
     "options",
     "translator classifier",
@@ -80,6 +81,6 @@ def test_heavy_libraries_stay_in_their_layers(library):
 
 def test_only_the_public_api_lies_loose_in_the_runtime():
     loose = {path.stem for path in (ROOT / "runtime" / "beamlet").glob("[!_]*.py")}
-    assert loose == {"translator", "classifier", "options", "results", "errors"}
+    assert loose == {"translator", "classifier", "options", "results", "ranges", "errors"}
     packages = (ROOT / "runtime" / "beamlet").glob("[!_]*/__init__.py")
     assert all(f"beamlet.{path.parent.name}" in HEIGHTS for path in packages)

@@ -8,7 +8,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 TRANSLATE = """
 import beamlet
-print(beamlet.Translator().translate("I am hungry."), beamlet.bundle.store.bundled_model())
+print(beamlet.Translator().translate("I am hungry."), beamlet.models.store.bundled_model())
 """
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from beamlet.errors import BundleError, OptionError
-from beamlet.text.languages import best_match, normalise, normalise_stored, serves
+from beamlet.languages.codes import best_match, normalise, normalise_stored, serves
 
 if TYPE_CHECKING:
     from beamlet.bundle import Manifest, Precision

@@ -14,6 +14,8 @@ from beamlet.bundle import (
     StateSpec,
     write_bundle,
 )
+from beamlet.marian.binary import Lexicon
+from beamlet.marian.bundle import NETWORK
 from beamlet_export.families.description import RnnClassifier, RnnTranslator, Transformer
 from beamlet_export.families.model import SourceModel
 from beamlet_export.graph.builder import Graph, WeightFile
@@ -25,8 +27,6 @@ from beamlet_export.graph.shortlist import Shortlist
 from beamlet_export.graph.transformer import TransformerGraphs
 from beamlet_export.selfcheck import Differences, compare
 from beamlet_export.trainable import describe_weights
-from beamlet_training.firefox.binary import Lexicon
-from beamlet_training.firefox.bundle import NETWORK
 
 
 def export_bundle(

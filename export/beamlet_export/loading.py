@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from beamlet.errors import BeamletError, BundleError, OptionError
+from beamlet.marian.folder import holds_firefox_model, read_folder
 from beamlet_export.families.bart import load_bart, load_marian
 from beamlet_export.families.firefox import load_firefox
 from beamlet_export.families.model import SourceModel
@@ -10,7 +11,6 @@ from beamlet_export.families.pretrained import task_for_languages
 from beamlet_export.families.t5 import load_t5
 from beamlet_export.sources.hub import ModelFiles
 from beamlet_export.sources.huggingface import Pretrained
-from beamlet_training.firefox.folder import holds_firefox_model, read_folder
 
 _SUPPORTED = (
     "Firefox's models, T5, Flan-T5, Marian (OPUS-MT), BART, and the runs of `beamlet train`"

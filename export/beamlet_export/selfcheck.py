@@ -9,10 +9,10 @@ from beamlet.classifier import Classifier
 from beamlet.engine.tokenizers import load_tokenizer
 from beamlet.errors import BundleError
 from beamlet.inference import OnnxModel
+from beamlet.marian.binary import Lexicon
 from beamlet.search import Request, SearchOptions, search
 from beamlet_export.families.model import Reference
 from beamlet_export.graph.shortlist import Shortlist
-from beamlet_training.firefox.binary import Lexicon
 
 # Unsorted and unequal, so that padding, beam reordering and a shrinking batch are all exercised.
 _TEXTS = (

@@ -3,13 +3,13 @@
 import numpy as np
 
 from beamlet.bundle import Precision
+from beamlet.marian.bundle import Stored, write_network
+from beamlet.marian.folder import FirefoxModel
 from beamlet_export.families.description import Linear
 from beamlet_export.graph.builder import WeightFile
 from beamlet_export.graph.fixed_scales import quantise_expansion
 from beamlet_export.graph.matrices import quantise
 from beamlet_export.graph.tables import make_table
-from beamlet_training.firefox.bundle import Stored, write_network
-from beamlet_training.firefox.folder import FirefoxModel
 
 
 def describe_weights(model: FirefoxModel, precision: Precision, weights: WeightFile) -> bytes:

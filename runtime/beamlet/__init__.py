@@ -16,15 +16,15 @@ from beamlet.errors import (
 from beamlet.results import Alignment, Translation, TranslationWarning
 
 if TYPE_CHECKING:
-    from beamlet.bundle.catalogue import CatalogueModel
-    from beamlet.bundle.installation import InstallProgress
-    from beamlet.bundle.management import add_model, list_models, remove_model
-    from beamlet.bundle.store import InstalledModel
     from beamlet.classifier import Classification, Classifier
     from beamlet.documents.folders import translate_files
     from beamlet.documents.jobs import FileReport, translate_file
     from beamlet.documents.strings import DocumentTranslation, DocumentWarning, translate_document
     from beamlet.engine.workers import Workers
+    from beamlet.models.installation import InstallProgress
+    from beamlet.models.management import add_model, list_models, remove_model
+    from beamlet.models.model_index import CatalogueModel
+    from beamlet.models.store import InstalledModel
     from beamlet.options import Options
     from beamlet.text.glossary import Glossary
     from beamlet.translator import Translator
@@ -63,21 +63,21 @@ __all__ = [
 
 # Imported on first use, so that training and `--help` do not wait for onnxruntime.
 _HOMES = {
-    "CatalogueModel": "beamlet.bundle.catalogue",
+    "CatalogueModel": "beamlet.models.model_index",
     "Classification": "beamlet.classifier",
     "Classifier": "beamlet.classifier",
     "DocumentTranslation": "beamlet.documents.strings",
     "DocumentWarning": "beamlet.documents.strings",
     "FileReport": "beamlet.documents.jobs",
     "Glossary": "beamlet.text.glossary",
-    "InstallProgress": "beamlet.bundle.installation",
-    "InstalledModel": "beamlet.bundle.store",
+    "InstallProgress": "beamlet.models.installation",
+    "InstalledModel": "beamlet.models.store",
     "Options": "beamlet.options",
     "Translator": "beamlet.translator",
     "Workers": "beamlet.engine.workers",
-    "add_model": "beamlet.bundle.management",
-    "list_models": "beamlet.bundle.management",
-    "remove_model": "beamlet.bundle.management",
+    "add_model": "beamlet.models.management",
+    "list_models": "beamlet.models.management",
+    "remove_model": "beamlet.models.management",
     "translate_document": "beamlet.documents.strings",
     "translate_file": "beamlet.documents.jobs",
     "translate_files": "beamlet.documents.folders",

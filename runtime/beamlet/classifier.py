@@ -15,6 +15,7 @@ from beamlet.engine.workers import thread_count
 from beamlet.errors import BundleError
 from beamlet.inference import ForkSafe, open_session, pad_sources
 from beamlet.io.decoding import check_texts
+from beamlet.models.store import resolve_model
 from beamlet.search import Request
 
 _BATCH_SIZE = 128
@@ -31,7 +32,7 @@ class Classifier:
 
     def __init__(self, path: str | os.PathLike[str], *, threads: int | None = None) -> None:
         self._threads = thread_count(threads)
-        with loading_bundle(path, has_spare_core=self._threads > 1) as bundle:
+        with loading_bundle(resolve_model(path), has_spare_core=self._threads > 1) as bundle:
             if bundle.manifest.task != "classification":
                 raise BundleError(
                     f"{bundle.path} is for {bundle.manifest.task}: "

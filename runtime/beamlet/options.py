@@ -8,10 +8,10 @@ from typing import Any, TypedDict
 from beamlet.bundle import Manifest
 from beamlet.engine.tokenizers import Tokenizer
 from beamlet.errors import OptionError
+from beamlet.languages.codes import best_match, serves
 from beamlet.search import SearchOptions, StopRule
 from beamlet.search.options import MAX_BEAM_SIZE, check_range
 from beamlet.text.glossary import Glossary
-from beamlet.text.languages import best_match, serves
 
 MAX_BATCH_SIZE = 4096
 

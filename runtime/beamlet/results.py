@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 WarningKind = Literal[
     "digits",

@@ -9,19 +9,19 @@ from itertools import islice
 from threading import Event
 from typing import Any, Self, Unpack
 
-from beamlet.bundle.routing import complete_languages
 from beamlet.engine.calls import Call, Job
 from beamlet.engine.calls import ProgressCallback as ProgressCallback
 from beamlet.engine.engine import Engine
 from beamlet.engine.loaded_model import LoadedModel
-from beamlet.engine.router import Leg, Router
 from beamlet.engine.workers import Workers, shared_workers, thread_count
 from beamlet.errors import InputError, OptionError, TooLongError
 from beamlet.io.decoding import check_texts
+from beamlet.languages.codes import AUTO, ENGLISH, normalise_stored
+from beamlet.languages.detection import detect_language
+from beamlet.models.router import Leg, Router
+from beamlet.models.routing import complete_languages
 from beamlet.options import Options, for_first_leg, given_options, language_tag, search_options
 from beamlet.results import Translation
-from beamlet.text.detection import detect_language
-from beamlet.text.languages import AUTO, ENGLISH, normalise_stored
 from beamlet.text.pipeline import as_translation
 from beamlet.text.routes import SURE_ENOUGH, Route, translate_detected
 

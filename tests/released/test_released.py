@@ -8,9 +8,9 @@ from tests.support import tiny
 from tests.support.tools import require_module
 
 from beamlet import Classifier, Translator, bundle
+from beamlet.marian.bundle import read_bundle
 from beamlet_export.exporter import export_bundle
 from beamlet_export.families.firefox import load_firefox
-from beamlet_training.firefox.bundle import read_bundle
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 FORMAT_2 = Path(__file__).parent / "format-2"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from beamlet.bundle import Bundle, write_bundle
-from beamlet.bundle.store import bundled_model
+from beamlet.models.store import bundled_model
 
 _MANIFEST = Bundle(bundled_model()).manifest
 

@@ -14,10 +14,10 @@ from torch import Tensor, nn
 
 from beamlet.errors import BundleError
 from beamlet.io.atomic import replacing
+from beamlet.marian.binary import Lexicon
+from beamlet.marian.shape import Shape
 from beamlet_training.data.pieces import Vocabularies
-from beamlet_training.firefox.binary import Lexicon
-from beamlet_training.firefox.extras import FirefoxExtras
-from beamlet_training.firefox.shape import Shape
+from beamlet_training.firefox_extras import FirefoxExtras
 from beamlet_training.networks.classifier import SequenceClassifier
 from beamlet_training.networks.firefox import FirefoxNetwork
 from beamlet_training.networks.seq2seq import Seq2Seq

@@ -4,6 +4,8 @@ import numpy as np
 
 from beamlet.bundle import Manifest, TokenizerSpec
 from beamlet.engine import tokenizers
+from beamlet.marian.folder import LICENCE, FirefoxModel
+from beamlet.marian.shape import END, NORM_EPSILON, UNKNOWN
 from beamlet.search import SearchOptions
 from beamlet.search.protocol import TargetIds
 from beamlet_export.families.description import (
@@ -21,8 +23,6 @@ from beamlet_export.families.description import (
 from beamlet_export.families.model import SourceModel
 from beamlet_export.families.pretrained import PLACEHOLDERS
 from beamlet_export.reference import NumpyReference
-from beamlet_training.firefox.folder import LICENCE, FirefoxModel
-from beamlet_training.firefox.shape import END, NORM_EPSILON, UNKNOWN
 
 _POSITIONS = 512
 # As in Firefox: sources of up to 128 pieces, greedy search, and at most twice the source's length.

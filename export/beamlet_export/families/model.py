@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from beamlet.bundle import Manifest
+from beamlet.marian.binary import Lexicon
+from beamlet.marian.folder import FirefoxModel
 from beamlet_export.families.description import Array, RnnClassifier, RnnTranslator, Transformer
-from beamlet_training.firefox.binary import Lexicon
-from beamlet_training.firefox.folder import FirefoxModel
 
 
 class Reference(Protocol):

@@ -9,9 +9,9 @@ import numpy as np
 
 from beamlet.bundle import Manifest
 from beamlet.errors import BundleError, OptionError
+from beamlet.languages.codes import serves
 from beamlet.search import SearchOptions
 from beamlet.search.protocol import TargetIds
-from beamlet.text.languages import serves
 from beamlet_export.families.description import MASKED, Activation, Linear, Transformer
 from beamlet_export.families.model import SourceModel
 from beamlet_export.reference import NumpyReference

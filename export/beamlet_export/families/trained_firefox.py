@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from beamlet.marian.folder import FirefoxModel
 from beamlet_export.families.firefox import load_firefox
 from beamlet_export.families.model import SourceModel
 from beamlet_export.sources.training import Trained
-from beamlet_training.firefox.folder import FirefoxModel
 from beamlet_training.tasks.translation import GREEDY
 
 

@@ -8,11 +8,11 @@ is slow, so the fewer the better. One product with the union of a batch's lists 
 import numpy as np
 
 from beamlet.bundle import Precision
+from beamlet.marian.binary import Lexicon
 from beamlet_export.families.description import Linear
 from beamlet_export.graph.builder import Value
 from beamlet_export.graph.interface import DecoderGraph, EncoderGraph
 from beamlet_export.graph.tables import BLOCK, make_table
-from beamlet_training.firefox.binary import Lexicon
 
 _COMMON_SHARE = 16  # one piece in this many counts as common
 _VECTOR = 16  # lists are padded to whole vectors, so that a softmax sums alike in any batch

@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from beamlet.bundle import Precision
+from beamlet.marian.bundle import Stored
 from beamlet_export.families.description import Array
 from beamlet_export.graph.builder import Value
 from beamlet_export.graph.matrices import (
@@ -15,7 +16,6 @@ from beamlet_export.graph.matrices import (
     round_signed_rows,
     smoothing_factors,
 )
-from beamlet_training.firefox.bundle import Stored
 
 BLOCK = 64  # a table is padded with zero rows to whole blocks of this many
 

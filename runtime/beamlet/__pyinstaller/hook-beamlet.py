@@ -2,7 +2,7 @@
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
-from beamlet.bundle.store import bundled_model
+from beamlet.models.store import bundled_model
 
 _COMMAND_LINE = ("cli", "evaluation", "explanation", "server", "__")
 _LEFT_OUT = tuple(f"beamlet.{name}" for name in _COMMAND_LINE)

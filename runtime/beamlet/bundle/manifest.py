@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from beamlet.errors import BundleError
+from beamlet.languages.codes import normalise_stored
 from beamlet.search import SearchOptions
 from beamlet.search.protocol import TargetIds
-from beamlet.text.languages import normalise_stored
 
 FORMAT_VERSION = 2
 

@@ -9,16 +9,15 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from beamlet.bundle.loading import open_bundle
-from beamlet.bundle.routing import find_bundles
-from beamlet.bundle.store import BUNDLED, bundled_model
 from beamlet.cli import common
 from beamlet.errors import OptionError
 from beamlet.evaluation import runs
 from beamlet.evaluation.inputs import Benchmark
 from beamlet.evaluation.metrics import Scorer, tokenizer_for
 from beamlet.evaluation.tables import format_results
-from beamlet.text.languages import AUTO
+from beamlet.languages.codes import AUTO
+from beamlet.models.routing import find_bundles
+from beamlet.models.store import BUNDLED, bundled_model, open_bundle
 from beamlet.translator import Translator
 
 _PICTURES = (".png", ".svg", ".pdf")

@@ -5,8 +5,7 @@ from typing import Any
 
 import click
 
-from beamlet.bundle.loading import open_bundle, require_translator
-from beamlet.bundle.routing import check_source, complete_languages, find_bundles, source_languages
+from beamlet.bundle.loading import require_translator
 from beamlet.cli import common
 from beamlet.engine.engine import source_ids
 from beamlet.engine.tokenizers import load_tokenizer
@@ -14,10 +13,12 @@ from beamlet.errors import InputError, OptionError
 from beamlet.explanation.page import render_page
 from beamlet.explanation.trace import trace_search
 from beamlet.io.decoding import check_texts
+from beamlet.languages.codes import AUTO
+from beamlet.languages.detection import detect_language
+from beamlet.models.routing import check_source, complete_languages, find_bundles, source_languages
+from beamlet.models.store import open_bundle
 from beamlet.options import given_options, language_tag, search_options
 from beamlet.search import Request
-from beamlet.text.detection import detect_language
-from beamlet.text.languages import AUTO
 
 
 @click.command()

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from beamlet.bundle import Bundle
-from beamlet.bundle.loading import open_bundle
-from beamlet.bundle.routing import check_source, find_bundles
 from beamlet.bundle.storage import SHORTLIST
 from beamlet.cli import common
 from beamlet.engine.workers import thread_count
 from beamlet.inference import available_providers
+from beamlet.models.routing import check_source, find_bundles
+from beamlet.models.store import open_bundle
 from beamlet.options import language_tag
 
 

@@ -8,17 +8,17 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from beamlet.bundle import management
-from beamlet.bundle.catalogue import CatalogueModel
-from beamlet.bundle.download import DEFAULT_TIMEOUT
-from beamlet.bundle.installation import InstallProgress
-from beamlet.bundle.routing import plan_route
-from beamlet.bundle.store import InstalledModel, store_folder
 from beamlet.cli import common
 from beamlet.cli.conversion import conversion_flags
 from beamlet.errors import OptionError
 from beamlet.evaluation.tables import align_columns
-from beamlet.text.languages import is_one_language, normalise
+from beamlet.languages.codes import is_one_language, normalise
+from beamlet.models import management
+from beamlet.models.download import DEFAULT_TIMEOUT
+from beamlet.models.installation import InstallProgress
+from beamlet.models.model_index import CatalogueModel
+from beamlet.models.routing import plan_route
+from beamlet.models.store import InstalledModel, store_folder
 
 _SCORES = {"comet22": ("COMET", ".3f"), "chrf": ("chrF", ".1f"), "spbleu": ("spBLEU", ".1f")}
 _MOST_TARGETS = 4  # that a row of the table names

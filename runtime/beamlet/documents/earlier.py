@@ -10,8 +10,8 @@ from beamlet.documents.reading import read_document, read_output
 from beamlet.errors import InputError, OutputError
 from beamlet.io.decoding import read_chunks, read_whole
 from beamlet.io.paths import is_file
-from beamlet.text.detection import foreign_language
-from beamlet.text.languages import serves
+from beamlet.languages.codes import serves
+from beamlet.languages.detection import foreign_language
 
 
 def is_finished(job: FileJob, source: Path, output: Path, ledger: Ledger) -> bool:

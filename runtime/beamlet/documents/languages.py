@@ -6,7 +6,7 @@ from math import ceil
 from typing import Any
 
 from beamlet.errors import BundleError, InputError, OptionError
-from beamlet.text.languages import AUTO
+from beamlet.languages.codes import AUTO
 from beamlet.translator import Translator
 
 _SAMPLES = 8

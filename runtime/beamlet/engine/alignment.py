@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from beamlet.bundle import Manifest
 from beamlet.engine.tokenizers import Tokenizer
+from beamlet.ranges import Range
 from beamlet.search.protocol import Floats
-from beamlet.text.ranges import Range
 
 _SPACES = "▁Ġ "  # as SentencePiece and byte-level BPE write them
 _UNSPELT_REACH = 16  # how many characters one piece may stand for without spelling them

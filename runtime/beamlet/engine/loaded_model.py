@@ -1,7 +1,7 @@
 """A translator's bundle in memory: its manifest, its tokenizer and its graphs."""
 
-import os
 from functools import partial
+from pathlib import Path
 
 from beamlet.bundle import Bundle
 from beamlet.bundle.loading import loading_bundle, require_translator
@@ -14,7 +14,7 @@ LARGE_MODEL_BYTES = 50_000_000  # below this, dividing them at all costs more th
 
 
 class LoadedModel:
-    def __init__(self, path: str | os.PathLike[str] | None, device: str, threads: int) -> None:
+    def __init__(self, path: Path, device: str, threads: int) -> None:
         with loading_bundle(path, has_spare_core=threads > 1) as bundle:
             require_translator(bundle)
             self.path, self.manifest = bundle.path, bundle.manifest

@@ -9,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 
 from beamlet.bundle import GRAPHS, WEIGHTS, Bundle, TokenizerSpec
 from beamlet.errors import BundleError
-from beamlet.text.writing_systems import is_spaced
+from beamlet.languages.writing_systems import is_spaced
 
 SENTENCEPIECE = "sentencepiece.model"
 SOURCE_PIECES, TARGET_PIECES = "source.spm", "target.spm"

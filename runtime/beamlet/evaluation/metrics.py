@@ -9,7 +9,7 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.significance import PairedTest
 
-from beamlet.text.writing_systems import HAN, UNSPACED, WORD
+from beamlet.languages.writing_systems import HAN, UNSPACED, WORD
 
 RESAMPLES = 1000
 LENGTH_BANDS = ((0, 5), (6, 10), (11, 20), (21, 30), (31, 50), (51, None))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from beamlet.bundle import Bundle, write_bundle
 from beamlet.errors import InputError, TooLongError
 from beamlet.evaluation.metrics import Scorer
-from beamlet.text.writing_systems import WORD
+from beamlet.languages.writing_systems import WORD
 from beamlet.translator import Translator
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from beamlet.text.languages import distance, primary
+from beamlet.languages.codes import distance, primary
 
 Languages = tuple[str | None, str | None]  # a model's source and target, where they are known
 

@@ -10,15 +10,15 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from beamlet.documents.recognition import TEXT
+from beamlet.languages.codes import AUTO, ENGLISH
 from beamlet.server import files
 from beamlet.server.detection import detect_together, detection_json
 from beamlet.server.fields import Fields
-from beamlet.server.languages import StoreWatcher
 from beamlet.server.model_pool import ModelPool
+from beamlet.server.offered_languages import StoreWatcher
 from beamlet.server.refusals import RefusalError
 from beamlet.server.settings import Settings
 from beamlet.server.texts import HTML, TextJob
-from beamlet.text.languages import AUTO, ENGLISH
 
 WARNINGS_HEADER = "Beamlet-Warnings"  # a header, because strict clients refuse unknown fields
 

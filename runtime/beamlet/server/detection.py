@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from math import ceil
 from typing import Any
 
-from beamlet.server.languages import Languages, api_code
-from beamlet.text.detection import Detection, detect_language, foreign_language
-from beamlet.text.languages import ENGLISH
+from beamlet.languages.codes import ENGLISH
+from beamlet.languages.detection import Detection, detect_language, foreign_language
+from beamlet.server.offered_languages import Languages, api_code
 
 _SAMPLES, _SAMPLE_LENGTH = 10, 1000  # the detector reads no more characters than that
 _SURE_ALONE = 0.8

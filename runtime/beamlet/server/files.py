@@ -12,7 +12,7 @@ from beamlet.documents.recognition import TEXT, choose_format
 from beamlet.io.decoding import decode
 from beamlet.server.detection import detect_together
 from beamlet.server.fields import Upload
-from beamlet.server.languages import Languages
+from beamlet.server.offered_languages import Languages
 from beamlet.server.refusals import RefusalError, invalid
 from beamlet.text.routes import SURE_ENOUGH
 from beamlet.translator import Translator

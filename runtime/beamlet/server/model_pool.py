@@ -13,7 +13,7 @@ from functools import partial
 
 from beamlet.engine.loaded_model import LoadedModel
 from beamlet.engine.workers import Workers
-from beamlet.server.languages import BundleVersion, LanguagePair
+from beamlet.server.offered_languages import BundleVersion, LanguagePair
 from beamlet.translator import BorrowingTranslator, Translator
 
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from beamlet.engine.calls import Job
 from beamlet.engine.engine import Engine
+from beamlet.languages.writing_systems import is_spaced
+from beamlet.ranges import Range
 from beamlet.results import Alignment, Translation, TranslationWarning
-from beamlet.text.dress.alignment import SoftAlignment
-from beamlet.text.dress.quotations import in_english_style
-from beamlet.text.dress.redressing import dressed_ranges, marks_within, put_on, redress
-from beamlet.text.dress.undressing import Mark
+from beamlet.text.markup.alignment import SoftAlignment
+from beamlet.text.markup.extraction import Mark
+from beamlet.text.markup.quotations import in_english_style
+from beamlet.text.markup.reinsertion import dressed_ranges, marks_within, put_on, redress
 from beamlet.text.planning import Plan
-from beamlet.text.ranges import Range
 from beamlet.text.review import FALLBACK, Draft
 from beamlet.text.syntax import notations
-from beamlet.text.writing_systems import is_spaced
 
 _FOREIGN = TranslationWarning("untranslated", "the model cannot read most letters of a sentence")
 _EMPTIED = TranslationWarning("fallback", "a pair of marks came back with no words in it")

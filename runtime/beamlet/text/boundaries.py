@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import sentencex
 
-from beamlet.text.patterns import lazy
+from beamlet.languages.patterns import lazy
 
 BRACKETS = {"(": ")", "[": "]", "（": "）"}
 

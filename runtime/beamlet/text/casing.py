@@ -4,8 +4,8 @@ import re
 from collections.abc import Container, Iterable
 
 from beamlet.engine.tokenizers import Tokenizer
-from beamlet.text.patterns import lazy
-from beamlet.text.ranges import Range
+from beamlet.languages.patterns import lazy
+from beamlet.ranges import Range
 
 _WORD = lazy(r"(?<![\w'’])\p{L}[\p{L}\p{M}]*+(?:['’]\p{L}++)*+(?!\w)")
 _CAPITALS = re.compile("[A-Z][A-Z]")

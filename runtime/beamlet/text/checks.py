@@ -6,8 +6,8 @@ from itertools import pairwise, starmap, zip_longest
 from operator import eq
 from typing import NamedTuple
 
-from beamlet.text.patterns import lazy
-from beamlet.text.writing_systems import WORD, weight
+from beamlet.languages.patterns import lazy
+from beamlet.languages.writing_systems import WORD, weight
 
 _LETTERS = re.compile(r"[^\W\d]+")
 _STUTTER = lazy(r"(\D{1,10}?)\1{5,}")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from beamlet.errors import InputError
-from beamlet.text.patterns import lazy
-from beamlet.text.writing_systems import WORD, is_spaced
+from beamlet.languages.patterns import lazy
+from beamlet.languages.writing_systems import WORD, is_spaced
 
 _INNER_STOP = lazy(r"(?<=\p{L}{3}\s?)[.!?](?=['’]?\s*+\p{L})")  # but not "M. Dupont"
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from beamlet.text.patterns import lazy
+from beamlet.languages.patterns import lazy
 
 _DIGIT = re.compile(r"\d")
 _NUMBER = lazy(

@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 from beamlet.engine.calls import Job
 from beamlet.engine.engine import Engine, Fault, Output, Sentence
+from beamlet.languages.writing_systems import is_spaced
+from beamlet.ranges import Range
 from beamlet.results import Alignment, Translation, TranslationWarning
 from beamlet.text.assembly import assemble, score
-from beamlet.text.dress.alignment import Wording, align
-from beamlet.text.dress.quotations import quotations
-from beamlet.text.dress.redressing import put_on
-from beamlet.text.dress.undressing import Mark, undress
 from beamlet.text.glossary import Glossary
+from beamlet.text.markup.alignment import Wording, align
+from beamlet.text.markup.extraction import Mark, undress
+from beamlet.text.markup.quotations import quotations
+from beamlet.text.markup.reinsertion import put_on
+from beamlet.text.masking.choices import Branch, branches
+from beamlet.text.masking.masking import NUMBERS, MaskingRules
+from beamlet.text.masking.spans import Span, find_spans
 from beamlet.text.planning import Plan
-from beamlet.text.ranges import Range
 from beamlet.text.review import LENGTH_LIMIT, LOOP, Draft, SentenceTask
 from beamlet.text.shortcut import is_clean, is_plain_sentence
-from beamlet.text.stand_ins.choices import Branch, branches
-from beamlet.text.stand_ins.masking import NUMBERS, MaskingRules
-from beamlet.text.stand_ins.spans import Span, find_spans
-from beamlet.text.writing_systems import is_spaced
 
 _SENTENCES_PER_TURN = 64
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from beamlet.bundle import Manifest
+from beamlet.languages.writing_systems import WORD, weight
+from beamlet.ranges import Range
 from beamlet.text.glossary import Glossary, Term
-from beamlet.text.ranges import Range
+from beamlet.text.masking.masking import MaskedSentence, MaskingRules
+from beamlet.text.masking.spans import Span, spliced
 from beamlet.text.review import SentenceTask
 from beamlet.text.sentences import Splitter
-from beamlet.text.stand_ins.masking import MaskedSentence, MaskingRules
-from beamlet.text.stand_ins.spans import Span, spliced
-from beamlet.text.writing_systems import WORD, weight
 
 _MAX_PIECE_CHARACTERS = 16  # SentencePiece's own bound: longer text need not be counted to be cut
 _START = attrgetter("start")

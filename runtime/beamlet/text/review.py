@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from beamlet.engine.alignment import AttentionMap
 from beamlet.engine.engine import Output, Sentence
+from beamlet.ranges import Range
 from beamlet.results import TranslationWarning
 from beamlet.text import checks, glossary
 from beamlet.text.casing import with_stress
-from beamlet.text.dress.alignment import SoftAlignment, Wording, align
+from beamlet.text.markup.alignment import SoftAlignment, Wording, align
+from beamlet.text.masking.masking import MaskedSentence, Restored
 from beamlet.text.numbers import changed_numbers
-from beamlet.text.ranges import Range
-from beamlet.text.stand_ins.masking import MaskedSentence, Restored
 
 LENGTH_LIMIT = TranslationWarning("length-limit", "the output reached its length limit")
 LOOP = TranslationWarning("loop", "the model repeated itself, and was stopped")

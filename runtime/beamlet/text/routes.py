@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from beamlet.engine.calls import Job
 from beamlet.engine.engine import Engine
 from beamlet.errors import BundleError
+from beamlet.languages.detection import detect_language, foreign_language
+from beamlet.languages.writing_systems import WORD
+from beamlet.ranges import Range
 from beamlet.results import Alignment, Translation, TranslationWarning
-from beamlet.text.detection import detect_language, foreign_language
-from beamlet.text.dress.undressing import undress
 from beamlet.text.glossary import Glossary
+from beamlet.text.markup.extraction import undress
 from beamlet.text.pipeline import translate_text, translate_whole
-from beamlet.text.ranges import Range
-from beamlet.text.writing_systems import WORD
 
 SURE_ENOUGH = 0.5  # the detector's confidence, below which it is often wrong
 

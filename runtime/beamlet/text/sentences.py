@@ -5,10 +5,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from beamlet.languages.patterns import lazy
+from beamlet.ranges import Range
 from beamlet.text.boundaries import BRACKETS, sentence_ends
-from beamlet.text.patterns import lazy
-from beamlet.text.ranges import Range
-from beamlet.text.stand_ins.spans import Span, spliced
+from beamlet.text.masking.spans import Span, spliced
 
 _LINE = re.compile("[^\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _ORNAMENT = r"[-–—*•·#>=_|~+♪♫]"

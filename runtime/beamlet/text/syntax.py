@@ -5,7 +5,7 @@ Every pattern is possessive or bounded, so that no input makes a scan quadratic.
 
 import re
 
-from beamlet.text.patterns import lazy
+from beamlet.languages.patterns import lazy
 
 
 def _any_of(patterns: dict[str, str]) -> str:

@@ -15,11 +15,11 @@ from beamlet import Translator
 from beamlet.bundle import SHORTLIST, Bundle
 from beamlet.errors import BundleError
 from beamlet.inference import OnnxModel
+from beamlet.marian.bundle import NETWORK, read_bundle
+from beamlet.marian.folder import read_folder
 from beamlet.search import Request, SearchOptions, search
 from beamlet_export.exporter import export_bundle
 from beamlet_export.loading import load_model
-from beamlet_training.firefox.bundle import NETWORK, read_bundle
-from beamlet_training.firefox.folder import read_folder
 from beamlet_training.networks.firefox import FirefoxNetwork
 
 SHARED = Path(__file__).parents[4] / "shared" / "data"

@@ -10,7 +10,7 @@ from tests.support.mirror import add_entry, serving
 
 from beamlet import add_model
 from beamlet.bundle import Bundle
-from beamlet.bundle.routing import find_route
+from beamlet.models.routing import find_route
 
 ROLES = {"lex": "lexicalShortlist", "srcvocab": "srcVocab", "trgvocab": "trgVocab"}
 TEXT = "The cat sees a dog."

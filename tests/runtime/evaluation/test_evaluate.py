@@ -8,8 +8,8 @@ import pytest
 from tests.support import tiny
 
 from beamlet.bundle import Bundle
-from beamlet.bundle.store import bundled_model
 from beamlet.evaluation.metrics import Scorer
+from beamlet.models.store import bundled_model
 
 PAIRS = (
     "I am hungry.\tJ'ai faim.\nI do not know where he has put his new car.\tJe ne sais pas où.\n"

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from beamlet.server import model_pool
-from beamlet.server.languages import BundleVersion, LanguagePair
+from beamlet.server.offered_languages import BundleVersion, LanguagePair
 
 
 @pytest.fixture

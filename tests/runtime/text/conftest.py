@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from beamlet.bundle.loading import open_bundle
 from beamlet.engine.alignment import AttentionMap
 from beamlet.engine.engine import Output
 from beamlet.engine.tokenizers import load_tokenizer
+from beamlet.models.store import open_bundle
+from beamlet.ranges import Range
 from beamlet.search import SearchOptions
 from beamlet.text.pipeline import translate_text
-from beamlet.text.ranges import Range
 
 
 def letters(text):

@@ -6,7 +6,7 @@ import pytest
 from tests.support.store import relabelled_model
 
 from beamlet import Alignment, BundleError, OptionError, Translator
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 from beamlet.text.routes import _chained, _merged
 
 GERMAN = "Ich habe heute leider keine Zeit für einen langen Spaziergang."

@@ -5,8 +5,8 @@ from unicodedata import normalize
 import pytest
 
 from beamlet import Glossary, InputError, OptionError
-from beamlet.bundle.loading import open_bundle
 from beamlet.engine.tokenizers import load_tokenizer
+from beamlet.models.store import open_bundle
 
 
 def kinds(result):

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from beamlet.errors import InputError
+from beamlet.marian.binary import Lexicon
 from beamlet_training.data import held_out, shortlist
 from beamlet_training.data.corpora import Corpus, hold_out, survey_corpus
 from beamlet_training.data.dataset import Dataset
 from beamlet_training.data.pieces import Vocabularies
 from beamlet_training.data.presentation import Presenter
 from beamlet_training.data.vocabulary import train_vocabulary
-from beamlet_training.firefox.binary import Lexicon
 
 TEXT = "open the file of files save it now ouvrir le fichier de erreur error Open Save Error 27.,%"
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from tests.support import marian
 
-from beamlet_training.firefox.folder import read_folder
+from beamlet.marian.folder import read_folder
 from beamlet_training.networks.firefox import FirefoxNetwork
 
 SOURCE = torch.tensor([[280, 270, 290, 265, 0], [275, 0, 9, 9, 9]])

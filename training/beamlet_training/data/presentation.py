@@ -14,12 +14,12 @@ from beamlet.bundle import TokenizerSpec
 from beamlet.engine.tokenizers import SENTENCEPIECE, make_tokenizer
 from beamlet.errors import OptionError
 from beamlet.io.corpora import Pair
-from beamlet.text.dress.undressing import undress
-from beamlet.text.ranges import Range
+from beamlet.languages.writing_systems import is_spaced
+from beamlet.ranges import Range
+from beamlet.text.markup.extraction import undress
+from beamlet.text.masking.masking import MaskedSentence, MaskingRules
+from beamlet.text.masking.spans import find_spans
 from beamlet.text.sentences import Splitter
-from beamlet.text.stand_ins.masking import MaskedSentence, MaskingRules
-from beamlet.text.stand_ins.spans import find_spans
-from beamlet.text.writing_systems import is_spaced
 from beamlet_training.data.pieces import Vocabularies
 
 _WORD = re.compile(r"[^\W\d_]++(?!\d)")  # but not the X of X1

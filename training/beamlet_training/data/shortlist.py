@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
+from beamlet.marian.binary import MAX_TRANSLATIONS, Lexicon
 from beamlet_training.data.dataset import Dataset
-from beamlet_training.firefox.binary import MAX_TRANSLATIONS, Lexicon
 
 _NEW_TRANSLATIONS = 40  # for each source piece
 _COUNTED_PAIRS = 50_000

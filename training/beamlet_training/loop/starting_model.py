@@ -5,8 +5,10 @@ from pathlib import Path
 import torch
 
 from beamlet.bundle import Bundle
-from beamlet.bundle.store import BUNDLED, bundled_model, find_installed, is_bundle
 from beamlet.errors import BundleError
+from beamlet.marian.bundle import read_bundle
+from beamlet.marian.folder import LICENCE, FirefoxModel, holds_firefox_model, read_folder
+from beamlet.models.store import BUNDLED, bundled_model, find_installed, is_bundle
 from beamlet_training.checkpoint import (
     BEST,
     PUBLISHED,
@@ -14,9 +16,7 @@ from beamlet_training.checkpoint import (
     TrainingState,
     load_checkpoint,
 )
-from beamlet_training.firefox.bundle import read_bundle
-from beamlet_training.firefox.extras import FirefoxExtras
-from beamlet_training.firefox.folder import LICENCE, FirefoxModel, holds_firefox_model, read_folder
+from beamlet_training.firefox_extras import FirefoxExtras
 from beamlet_training.settings import ModelSettings, TrainingSettings
 
 _SENTENCE_LENGTH = 128  # where Firefox cuts its sources

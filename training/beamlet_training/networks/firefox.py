@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, scaled_dot_product_attention
 
-from beamlet_training.firefox.folder import FirefoxModel
-from beamlet_training.firefox.shape import NORM_EPSILON, Shape
+from beamlet.marian.folder import FirefoxModel
+from beamlet.marian.shape import NORM_EPSILON, Shape
 from beamlet_training.networks.cells import State
 from beamlet_training.networks.decoder import Source
 from beamlet_training.networks.seq2seq import Embedding

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import langcodes
 
 from beamlet.errors import InputError
-from beamlet.text.languages import ENGLISH, distance, serves
+from beamlet.languages.codes import ENGLISH, distance, serves
 
 _IMPLIED_REGION = 1  # the distance between fr and fr-FR
 _LOCALE = r"[a-z]{2}(?:[_-][A-Z]\w+)?(?:@\w+)?"

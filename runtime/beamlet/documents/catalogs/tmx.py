@@ -14,8 +14,8 @@ from beamlet.documents.formats.inline import MAX_NESTING, Opaque, Text
 from beamlet.documents.formats.xml import Element, declared_charset
 from beamlet.io.decoding import choose_encoding, decode
 from beamlet.io.tables import read_unpacked
-from beamlet.text.languages import serves
-from beamlet.text.ranges import Range
+from beamlet.languages.codes import serves
+from beamlet.ranges import Range
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NOWHERE = Range(0, 0)

@@ -11,8 +11,8 @@ from beamlet.documents.formats.document import Context, Document, MalformedError
 from beamlet.documents.formats.registry import FORMATS, MAX_FILE_BYTES, format_of
 from beamlet.documents.formats.source import Source
 from beamlet.errors import InputError, OptionError
-from beamlet.text.detection import foreign_language
-from beamlet.text.languages import serves
+from beamlet.languages.codes import serves
+from beamlet.languages.detection import foreign_language
 
 __all__ = [
     "FORMATS",

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import regex
 
-from beamlet.text.writing_systems import CJK
+from beamlet.languages.writing_systems import CJK
 
 _MAX_LABEL_CHARACTERS = 120
 _OPENING, _CLOSING = "<x0>", "</x0>"  # other numbered tags count from 1

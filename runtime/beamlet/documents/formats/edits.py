@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from beamlet.documents.formats.document import Unit
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 # New text, and spans of the source. Edits inside such a span go wherever the span goes.
 Replacement = Sequence[str | Range]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from beamlet.documents.formats.document import MalformedError
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 MAX_NESTING = 256
 

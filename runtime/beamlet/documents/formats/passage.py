@@ -15,7 +15,7 @@ from beamlet.documents.formats.document import Unit
 from beamlet.documents.formats.edits import Edit, Replacement
 from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 NUMBERED_TAG = re.compile(r"(</?xm?\d+/?>)")
 _MARK = "<xm"

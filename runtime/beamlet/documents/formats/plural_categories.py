@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from beamlet.documents.formats.edits import Edit, Replacement
-from beamlet.text.languages import primary
+from beamlet.languages.codes import primary
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 

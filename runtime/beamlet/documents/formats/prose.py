@@ -10,7 +10,7 @@ from beamlet.documents.formats.messages import Message
 from beamlet.documents.formats.passage import Passage, Rewrite, Tag, single_spaced
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.wrapping import runs_on
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _NOWHERE = Range(0, 0)
 _SPACE = " \t\n"

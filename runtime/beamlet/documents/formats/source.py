@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 
 class Line(NamedTuple):

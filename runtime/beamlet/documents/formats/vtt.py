@@ -9,7 +9,7 @@ from beamlet.documents.formats.document import Context, Document, MalformedError
 from beamlet.documents.formats.edits import Edit, EditedDocument, fixed_edit
 from beamlet.documents.formats.source import Line, Source
 from beamlet.documents.formats.subtitles import Cue, Dialect, cue_edits
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _SIGNATURE = re.compile(r"WEBVTT(?:\s|$)")
 _OTHER_BLOCK = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")

@@ -9,7 +9,7 @@ from unicodedata import combining, east_asian_width
 import regex
 
 from beamlet.documents.formats.passage import NUMBERED_TAG
-from beamlet.text.writing_systems import CJK, UNSPACED
+from beamlet.languages.writing_systems import CJK, UNSPACED
 
 SUBTITLE_WIDTH = 42
 _CLAUSE_BONUS = 4  # in columns

@@ -12,7 +12,7 @@ from beamlet.documents.formats.edits import Edit, fixed_edit
 from beamlet.documents.formats.inline import MAX_NESTING, Opaque, Text, check_nesting
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.utf8 import character_offsets
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 MAX_TAGS = 2_000_000
 

@@ -3,7 +3,7 @@ import pytest
 from beamlet.documents.formats.document import Unit
 from beamlet.documents.formats.edits import Edit
 from beamlet.documents.formats.plural_categories import as_singular
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 
 def singular(text):

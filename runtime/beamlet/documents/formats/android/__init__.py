@@ -9,7 +9,7 @@ from beamlet.documents.formats.edits import Edit, EditedDocument, fixed_edit
 from beamlet.documents.formats.plural_categories import as_singular, plural_sources
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.xml import Element, declared_charset
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 __all__ = ["declared_charset", "parse"]
 

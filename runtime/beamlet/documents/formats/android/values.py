@@ -7,7 +7,7 @@ from beamlet.documents.formats import xml
 from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text
 from beamlet.documents.formats.prose import Prose, walk
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _TOKEN = re.compile(r'(?s)(?:\\u[\da-fA-F]{4})+|\\.?|"|[ \t\n\r]+|[^\\" \t\n\r]+')
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "'": r"\'", "\n": r"\n", "\t": r"\t", "\r": ""})

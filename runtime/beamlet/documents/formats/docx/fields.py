@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from beamlet.documents.formats.xml import Element
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 
 class WordField(NamedTuple):

@@ -16,7 +16,7 @@ from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text
 from beamlet.documents.formats.prose import Prose, is_new
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.xml import Element
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _WRAPPERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo"}
 _PROPERTIES = {"pPr", "rPr", "smartTagPr", "customXmlPr"}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from beamlet.documents.formats import xml
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.xml import Element
-from beamlet.text.languages import script
-from beamlet.text.ranges import Range
+from beamlet.languages.codes import script
+from beamlet.ranges import Range
 
 # Characters that Word stores as elements.
 CHARACTERS = {"noBreakHyphen": "\u2011", "softHyphen": "\xad"}

@@ -18,7 +18,7 @@ from beamlet.documents.formats.html.scopes import Scope, find_scopes, is_whole_p
 from beamlet.documents.formats.html.sentences import text_edits
 from beamlet.documents.formats.html.tokens import Token, tokenize
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 __all__ = ["declared_charset", "parse"]
 

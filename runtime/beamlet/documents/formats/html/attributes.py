@@ -11,8 +11,8 @@ from beamlet.documents.formats.edits import Edit, Replacement, fixed_edit
 from beamlet.documents.formats.html.tokens import Token, attribute_span, start_tags
 from beamlet.documents.formats.passage import single_spaced
 from beamlet.documents.formats.source import Source
-from beamlet.text.languages import primary
-from beamlet.text.ranges import Range
+from beamlet.languages.codes import primary
+from beamlet.ranges import Range
 
 _ON_ANY_ELEMENT = (
     *("alt", "title", "placeholder"),

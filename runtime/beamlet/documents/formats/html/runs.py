@@ -7,7 +7,7 @@ from itertools import pairwise
 from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text, has_letters, plain_text
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.wrapping import runs_on
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _WORD_END = re.compile(r"(?<![\w&#])[A-Za-z\d]{1,20}$")
 _WORD_START = re.compile(r"[A-Za-z\d]*")

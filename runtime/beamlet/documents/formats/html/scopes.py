@@ -15,7 +15,7 @@ from turbohtml import Element, Namespace, Node, Text, TokenType
 from beamlet.documents.formats.html.elements import CODE, PREFORMATTED, RAW_TEXT
 from beamlet.documents.formats.html.tokens import Token
 from beamlet.documents.formats.inline import check_nesting
-from beamlet.text.languages import primary
+from beamlet.languages.codes import primary
 
 _ROOTS = ("html", "body")  # their `lang` is often a template's, and so is not believed
 _TEXT_INDEX = re.compile(r" (\d+) ")

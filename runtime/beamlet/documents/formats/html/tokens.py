@@ -10,7 +10,7 @@ from turbohtml import TokenType
 
 from beamlet.documents.formats.document import MalformedError
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 MAX_TAGS = 200_000
 

@@ -12,8 +12,8 @@ from beamlet.documents.formats.json.syntax import JsonValue, parse_json
 from beamlet.documents.formats.messages import Message
 from beamlet.documents.formats.plural_categories import CATEGORIES, as_singular, plural_sources
 from beamlet.documents.formats.source import Source
-from beamlet.text.languages import serves
-from beamlet.text.ranges import Range
+from beamlet.languages.codes import serves
+from beamlet.ranges import Range
 
 _LOCALE = "@@locale"  # in Flutter's ARB files
 _SURROGATE = re.compile("[\ud800-\udfff]")

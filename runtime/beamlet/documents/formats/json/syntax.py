@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from beamlet.documents.formats.document import MalformedError
 from beamlet.documents.formats.inline import MAX_NESTING
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 MAX_VALUES = 500_000
 

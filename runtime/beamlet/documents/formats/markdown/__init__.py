@@ -15,7 +15,7 @@ from beamlet.documents.formats.markdown.reading import Block, Reader
 from beamlet.documents.formats.markdown.writing import Writer
 from beamlet.documents.formats.prose import Prose, check_depth, walk
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 MAX_MARKUP_CHARACTERS = 1_000_000  # each may become a node, which takes far more memory than text
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 # A blank line after `---` makes it a rule, unless a YAML key comes next.
 _FRONT_MATTER = re.compile(

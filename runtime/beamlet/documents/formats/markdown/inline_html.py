@@ -5,7 +5,7 @@ import re
 from beamlet.documents.formats.html.elements import BLOCKS, PHRASES, VOID
 from beamlet.documents.formats.inline import Node, Opaque, TagPair, check_nesting
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z\d-]*)(?=[\s/>])")
 _NO_TRANSLATION = re.compile(r"""(?i)\btranslate\s*=\s*["']?no\b|\bnotranslate\b""")

@@ -16,7 +16,7 @@ from beamlet.documents.formats.markdown.dialects import find_kept
 from beamlet.documents.formats.markdown.inline_html import pair_tags
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.utf8 import character_offsets
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 ESCAPE = re.compile(r"\\[!-/:-@\[-`{-~]|&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{1,32});")
 EMPHASES = {"Emphasis": "em", "Strong": "strong", "Strikethrough": "del"}

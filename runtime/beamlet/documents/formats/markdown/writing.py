@@ -15,7 +15,7 @@ from beamlet.documents.formats.markdown.reading import EMPHASES, Block, Reader, 
 from beamlet.documents.formats.markdown.spacing import Markup, Piece, settle_spaces
 from beamlet.documents.formats.prose import walk
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 
 class _Style(NamedTuple):

@@ -8,7 +8,7 @@ from beamlet.documents.formats.po.header import CatalogHeader, declared_charset
 from beamlet.documents.formats.po.merging import Catalog
 from beamlet.documents.formats.po.syntax import read_entries
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 __all__ = ["declared_charset", "parse", "unlabelled_translations"]
 

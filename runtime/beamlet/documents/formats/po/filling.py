@@ -11,7 +11,7 @@ from beamlet.documents.formats.po.comments import flags_in, with_fuzzy
 from beamlet.documents.formats.po.directives import as_msgstr, may_stand_for, syntaxes_of
 from beamlet.documents.formats.po.plurals import PluralForms
 from beamlet.documents.formats.po.syntax import Entry, write_field
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 # Their "translation" is a setting, or the translators' own names.
 _SPECIAL_IDS = (

@@ -11,8 +11,8 @@ from beamlet.documents.formats.po.plurals import (
 )
 from beamlet.documents.formats.po.syntax import Entry, write_field
 from beamlet.documents.formats.source import Source
-from beamlet.text.languages import serves
-from beamlet.text.ranges import Range
+from beamlet.languages.codes import serves
+from beamlet.ranges import Range
 
 _FIRST_STRINGS = re.compile(rb'msgid[ \t]*""\s*msgstr((?:\s*+"(?:[^"\\\r\n]|\\.)*+")++)')
 

@@ -8,7 +8,7 @@ from beamlet.documents.formats.po.directives import syntaxes_of
 from beamlet.documents.formats.po.header import CatalogHeader
 from beamlet.documents.formats.po.syntax import Entry, read_entries, write_field
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 
 class Catalog:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from beamlet.documents.formats.document import MalformedError
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _ESCAPES = dict(zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True))
 _QUOTING = str.maketrans({char: f"\\{letter}" for letter, char in _ESCAPES.items()})

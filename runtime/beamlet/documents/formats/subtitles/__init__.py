@@ -14,7 +14,7 @@ from beamlet.documents.formats.source import Line, Source
 from beamlet.documents.formats.subtitles.sharing import Slot, share_out
 from beamlet.documents.formats.subtitles.speeches import Dialect, Speech, speaker_names, speeches_in
 from beamlet.documents.formats.wrapping import ends_sentence, runs_on, width_of
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 __all__ = ["Cue", "Dialect", "cue_edits"]
 

@@ -17,7 +17,7 @@ from beamlet.documents.formats.inline import (
 )
 from beamlet.documents.formats.passage import Rewrite
 from beamlet.documents.formats.source import Source
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 # A ruby annotation, a tag, a karaoke timestamp, or an override such as {\an8}.
 _RUBY_TEXT = r"<rt\b[^<>\n]*+>[^<]*+(?:</rt>)?"

@@ -17,8 +17,8 @@ from beamlet.documents.formats.xliff.segments import (
     without_codes,
 )
 from beamlet.documents.formats.xml import Element, declared_charset
-from beamlet.text.languages import primary, serves
-from beamlet.text.ranges import Range
+from beamlet.languages.codes import primary, serves
+from beamlet.ranges import Range
 
 __all__ = ["declared_charset", "parse", "unlabelled_translations"]
 

@@ -9,7 +9,7 @@ from beamlet.documents.formats.prose import Prose, check_depth, walk
 from beamlet.documents.formats.source import Source
 from beamlet.documents.formats.xliff.segments import Segment, has_content
 from beamlet.documents.formats.xml import Element
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _STARTS = {"bx": "ex", "bpt": "ept", "sc": "ec", "sm": "em"}
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")

@@ -7,7 +7,7 @@ from beamlet.documents.formats.document import MalformedError
 from beamlet.documents.formats.edits import Edit, fixed_edit
 from beamlet.documents.formats.inline import Opaque
 from beamlet.documents.formats.xliff.segments import Segment, Xliff, signature
-from beamlet.text.ranges import Range
+from beamlet.ranges import Range
 
 _OBSOLETE = "<!-- Obsolete translation: "
 

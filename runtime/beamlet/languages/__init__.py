@@ -1,0 +1,1 @@
+"""What is known of languages and their scripts. It lies below every other layer."""

@@ -1,0 +1,1 @@
+"""Reading Mozilla's models, which are in Marian's formats, for the exporter and for training."""

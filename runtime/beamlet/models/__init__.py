@@ -1,0 +1,1 @@
+"""The installed models: the store, downloads, routes, and the cache of loaded ones."""

@@ -1,1 +1,0 @@
-"""Reading Mozilla's translation models, for the exporter and for training. Needs no PyTorch."""
