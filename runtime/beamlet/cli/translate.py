@@ -12,7 +12,7 @@ from typing import Any, get_args
 import click
 
 from beamlet.cli import common
-from beamlet.documents import formats
+from beamlet.documents import parsing
 from beamlet.documents.folders import run_many
 from beamlet.documents.jobs import FileJob, FileReport
 from beamlet.documents.recognition import TEXT
@@ -48,7 +48,7 @@ _SUMMARIES: dict[str, str] = {
 @common.model_flag
 @common.from_flag
 @common.to_flag
-@click.option("--format", type=click.Choice([TEXT, *formats.FORMATS], case_sensitive=False))
+@click.option("--format", type=click.Choice([TEXT, *parsing.FORMATS], case_sensitive=False))
 @click.option("--encoding", help="Of the input, if it is not UTF-8 and does not say what it is.")
 @click.option("--overwrite", is_flag=True, help="Keep none of an existing output's translations.")
 @click.option("--cue-by-cue", is_flag=True, help="Never join a sentence across subtitle cues.")

@@ -6,9 +6,9 @@ from pathlib import Path
 from threading import Event
 from typing import Unpack
 
-from beamlet.documents.earlier import is_finished, refuse_mixing_languages
+from beamlet.documents.existing_output import is_finished, refuse_mixing_languages
 from beamlet.documents.jobs import FileJob, FileReport, StrPath
-from beamlet.documents.ledger import Ledger
+from beamlet.documents.output_record import Ledger
 from beamlet.documents.sources import plan, refuse_overwriting
 from beamlet.errors import InputError, OutputError
 from beamlet.options import Options, given_options

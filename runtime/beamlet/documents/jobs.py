@@ -9,11 +9,11 @@ from pathlib import Path
 from threading import Event
 from typing import Any, BinaryIO, Unpack
 
-from beamlet.documents import formats
-from beamlet.documents.languages import detect_source, languages_of
+from beamlet.documents import parsing
 from beamlet.documents.progress import Meter
 from beamlet.documents.reading import read_document, with_existing
 from beamlet.documents.recognition import TEXT, check_output_name, choose_format
+from beamlet.documents.source_language import detect_source, languages_of
 from beamlet.documents.strings import check_format
 from beamlet.errors import InputError, OptionError, OutputError, TooLongError
 from beamlet.io.atomic import replacing
@@ -140,7 +140,7 @@ class FileJob:
     ) -> Iterator[str]:
         first = 1
         for lines in whole_paragraphs(batches, str(report.source)):
-            layout = formats.parse_wrapped("\n".join(lines).replace("\r", "\n"), first)
+            layout = parsing.parse_wrapped("\n".join(lines).replace("\r", "\n"), first)
             yield layout.render(self._translate_units(layout.units, report, meter)) + "\n"
             first += len(lines)
 
@@ -148,8 +148,8 @@ class FileJob:
         self, chunks: Iterable[bytes], format: str, report: FileReport, meter: Meter
     ) -> str | bytes:
         name = str(report.source)
-        data = read_whole(chunks, name, formats.FORMATS[format].max_bytes)
-        context = formats.Context(
+        data = read_whole(chunks, name, parsing.FORMATS[format].max_bytes)
+        context = parsing.Context(
             *languages_of(self.translator, self.options),
             existing=None,
             cue_by_cue=self.cue_by_cue,
@@ -171,7 +171,7 @@ class FileJob:
         return replace(self, options=self.options | {"source_language": language})
 
     def _translate_units(
-        self, units: Sequence[formats.Unit], report: FileReport, meter: Meter
+        self, units: Sequence[parsing.Unit], report: FileReport, meter: Meter
     ) -> list[str]:
         texts, lines = [unit.text for unit in units], [unit.line for unit in units]
         windows = self._translate(texts, lines, report, meter)

@@ -3,9 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from beamlet.documents import formats
-from beamlet.documents.formats import FORMATS, Context, Document
-from beamlet.documents.formats.source import Source
+from beamlet.documents import parsing
+from beamlet.documents.editing.source import Source
+from beamlet.documents.parsing import FORMATS, Context, Document
 from beamlet.errors import InputError
 from beamlet.io.decoding import decode_declared, read_chunks, read_whole
 from beamlet.io.paths import identity, is_file
@@ -15,18 +15,18 @@ def read_document(
     data: bytes, format: str, name: str, encoding: str | None, context: Context
 ) -> Document[str] | Document[bytes]:
     if FORMATS[format].is_binary:
-        return formats.parse_binary(data, format, name, context)
-    declared = formats.declared_charset(data, format)
+        return parsing.parse_binary(data, format, name, context)
+    declared = parsing.declared_charset(data, format)
     text = decode_declared(data, name, encoding, declared, partial(context.warn, 1))
-    return formats.parse_document(text, format, name, context)
+    return parsing.parse_document(text, format, name, context)
 
 
 def read_output(output: Path, format: str, context: Context) -> Source | None:
     """An existing output, unless it is blank. One in another language is an error."""
     name = str(output)
     data = read_whole(read_chunks(output), name, FORMATS[format].max_bytes)
-    text = decode_declared(data, name, None, formats.declared_charset(data, format))
-    return formats.read_existing(text, format, name, context) if text.strip() else None
+    text = decode_declared(data, name, None, parsing.declared_charset(data, format))
+    return parsing.read_existing(text, format, name, context) if text.strip() else None
 
 
 def with_existing(context: Context, format: str, source: Path, output: Path | None) -> Context:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from beamlet.documents.formats import FORMATS, format_of
+from beamlet.documents.parsing import FORMATS, format_of
 from beamlet.errors import InputError, OutputError
 from beamlet.io.decoding import binary_kind
 from beamlet.io.paths import is_file

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from beamlet.documents import formats
+from beamlet.documents import parsing
 from beamlet.documents.jobs import FileReport
-from beamlet.documents.ledger import Ledger
+from beamlet.documents.output_record import Ledger
 from beamlet.errors import InputError, OptionError
 from beamlet.io.decoding import read_chunks
 from beamlet.io.paths import identity, is_file, is_folder
@@ -93,7 +93,7 @@ def _output(path: Path) -> Path:
 
 def _is_known(path: Path) -> bool:
     if path.suffix.lower() != ".xml":
-        return path.suffix.lower() == ".txt" or formats.format_of(path) is not None
+        return path.suffix.lower() == ".txt" or parsing.format_of(path) is not None
     with suppress(InputError):
-        return formats.format_of(path, next(read_chunks(path), b"")) is not None
+        return parsing.format_of(path, next(read_chunks(path), b"")) is not None
     return True  # so that translating it reports why it cannot be read

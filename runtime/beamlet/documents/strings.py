@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from threading import Event
 from typing import NamedTuple, Unpack
 
-from beamlet.documents import formats
-from beamlet.documents.languages import detect_source, languages_of
+from beamlet.documents import parsing
 from beamlet.documents.recognition import TEXT
+from beamlet.documents.source_language import detect_source, languages_of
 from beamlet.errors import InputError, OptionError, TooLongError
 from beamlet.io.decoding import check_characters
 from beamlet.options import Options, given_options
@@ -56,11 +56,11 @@ class PreparedDocument:
         self.options = options
         self._format_warnings: set[DocumentWarning] = set()
         source, target = languages_of(translator, given)
-        context = formats.Context(source, target, cue_by_cue=cue_by_cue, warn=self._warn)
+        context = parsing.Context(source, target, cue_by_cue=cue_by_cue, warn=self._warn)
         if existing is not None:
-            if format == TEXT or not formats.FORMATS[format].keeps_translations:
+            if format == TEXT or not parsing.FORMATS[format].keeps_translations:
                 raise OptionError(f"{format} has no way to keep existing translations")
-            earlier = formats.read_existing(_checked(existing), format, "existing", context)
+            earlier = parsing.read_existing(_checked(existing), format, "existing", context)
             context = context._replace(existing=earlier)
         self._document = _parse(_checked(text), format, context, reflow)
         if source := detect_source(translator, given, self.texts, _NAME):
@@ -118,15 +118,15 @@ def translate_document(
 
 
 def check_format(format: object) -> None:
-    names = [TEXT, *formats.FORMATS]
+    names = [TEXT, *parsing.FORMATS]
     if format not in names:
         raise OptionError(f"format must be one of {', '.join(names)}")
 
 
-def _parse(text: str, format: str, context: formats.Context, reflow: bool) -> formats.Document[str]:
+def _parse(text: str, format: str, context: parsing.Context, reflow: bool) -> parsing.Document[str]:
     if format == TEXT:
-        return formats.parse_text(text, _NAME, reflow)
-    return formats.parse_document(text, format, _NAME, context)
+        return parsing.parse_text(text, _NAME, reflow)
+    return parsing.parse_document(text, format, _NAME, context)
 
 
 def _checked(text: str) -> str:

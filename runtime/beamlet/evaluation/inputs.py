@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from beamlet.documents.catalogs import is_catalog, read_catalog_pairs
+from beamlet.documents.catalogs.pairs import is_catalog, read_catalog_pairs
 from beamlet.errors import InputError, OptionError
 from beamlet.io.corpora import read_pairs
 from beamlet.io.table_headers import Languages

@@ -5,8 +5,8 @@ import secrets
 from io import BytesIO
 from pathlib import Path
 
-from beamlet.documents.formats import FORMATS, Context
 from beamlet.documents.jobs import FileJob, FileReport
+from beamlet.documents.parsing import FORMATS, Context
 from beamlet.documents.reading import read_document
 from beamlet.documents.recognition import TEXT, choose_format
 from beamlet.io.decoding import decode

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from beamlet.documents import formats
+from beamlet.documents import parsing
 from beamlet.documents.strings import PreparedDocument
 from beamlet.languages.detection import Detection
 from beamlet.results import Translation
@@ -61,8 +61,8 @@ class TextJob(NamedTuple):
     def _prose(self, texts: Sequence[str]) -> Sequence[str]:
         if self.format != HTML:
             return texts
-        context = formats.Context(None, None)
-        pages = (formats.parse_document(text, HTML, "the document", context) for text in texts)
+        context = parsing.Context(None, None)
+        pages = (parsing.parse_document(text, HTML, "the document", context) for text in texts)
         return [" ".join(unit.text for unit in page.units) for page in pages]
 
 

@@ -26,7 +26,7 @@ from beamlet.languages import codes
     ],
 )
 def test_codes_become_bcp_47(code, standard):
-    assert codes.normalise(code) == languages.normalise_stored(code) == standard
+    assert codes.normalise(code) == codes.normalise_stored(code) == standard
 
 
 def test_two_letter_codes_agree_with_the_library():

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from beamlet.documents.catalogs import is_catalog, read_catalog_pairs
+from beamlet.documents.catalogs.pairs import is_catalog, read_catalog_pairs
 from beamlet.errors import InputError
 from beamlet.io.corpora import Pair, read_pairs
 from beamlet_training.data.held_out import choose_held_out, source_key

@@ -2,9 +2,9 @@
 
 import re
 
-from beamlet.documents.formats.document import Context, Document, MalformedError
-from beamlet.documents.formats.edits import EditedDocument
-from beamlet.documents.formats.source import Line, Source
+from beamlet.documents.document import Context, Document, MalformedError
+from beamlet.documents.editing.edits import EditedDocument
+from beamlet.documents.editing.source import Line, Source
 from beamlet.documents.formats.subtitles import Cue, Dialect, cue_edits
 
 _TIME = r"\d+:\d\d?:\d\d?(?:[,.:]\d+)?"

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from beamlet.documents.formats.document import Context, Document, MalformedError
-from beamlet.documents.formats.edits import Edit, EditedDocument, fixed_edit
-from beamlet.documents.formats.source import Line, Source
+from beamlet.documents.document import Context, Document, MalformedError
+from beamlet.documents.editing.edits import Edit, EditedDocument, fixed_edit
+from beamlet.documents.editing.source import Line, Source
 from beamlet.documents.formats.subtitles import Cue, Dialect, cue_edits
 from beamlet.ranges import Range
 

@@ -4,7 +4,7 @@ import random
 import re
 from pathlib import Path
 
-from beamlet.documents.formats import Context, parse_document, read_existing
+from beamlet.documents.parsing import Context, parse_document, read_existing
 
 SAMPLES = Path(__file__).parent / "samples"
 PROTECTED = re.compile(r"(</?xm?\d+/?>|%%|%(?:\(\w+\))?[sd]|\{\w+\})")

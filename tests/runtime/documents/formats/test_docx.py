@@ -7,8 +7,8 @@ import pytest
 from tests.runtime.documents.formats.helpers import hostile, shout
 from tests.support.tools import draws
 
-from beamlet.documents.formats import Context, parse_binary
 from beamlet.documents.formats.docx import package
+from beamlet.documents.parsing import Context, parse_binary
 from beamlet.errors import InputError
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'

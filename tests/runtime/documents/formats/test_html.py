@@ -5,7 +5,7 @@ import pytest
 from tests.runtime.documents.formats.helpers import hostile, sample, shout, translate, units
 from tests.support.tools import draws
 
-from beamlet.documents.formats import Context, parse_document
+from beamlet.documents.parsing import Context, parse_document
 from beamlet.errors import InputError
 
 

@@ -6,7 +6,7 @@ import webvtt
 from tests.runtime.documents.formats.helpers import hostile, sample, shout, translate, units
 from tests.support.tools import draws
 
-from beamlet.documents.formats import Context, parse_document
+from beamlet.documents.parsing import Context, parse_document
 from beamlet.errors import InputError
 
 TIMING = "00:00:01,000 --> 00:00:02,000\n"

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
 
-from beamlet.documents.formats import xml
-from beamlet.documents.formats.document import Context, Document, MalformedError
+from beamlet.documents.document import Context, Document, MalformedError
+from beamlet.documents.editing import xml
+from beamlet.documents.editing.edits import Edit, EditedDocument
+from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.docx.package import Package, naming_part
 from beamlet.documents.formats.docx.paragraphs import Paragraph
 from beamlet.documents.formats.docx.runs import RunWriter, is_code
-from beamlet.documents.formats.edits import Edit, EditedDocument
-from beamlet.documents.formats.source import Source
 
 _NAMESPACES = (
     "http://schemas.openxmlformats.org/wordprocessingml/2006/main",

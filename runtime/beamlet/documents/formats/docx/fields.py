@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from beamlet.documents.formats.xml import Element
+from beamlet.documents.editing.xml import Element
 from beamlet.ranges import Range
 
 

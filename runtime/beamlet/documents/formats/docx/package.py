@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from copy import copy
 from urllib.parse import unquote
 
-from beamlet.documents.formats import xml
-from beamlet.documents.formats.document import MalformedError
-from beamlet.documents.formats.source import Source
+from beamlet.documents.document import MalformedError
+from beamlet.documents.editing import xml
+from beamlet.documents.editing.source import Source
 from beamlet.errors import BeamletError
 from beamlet.io.decoding import decode
 

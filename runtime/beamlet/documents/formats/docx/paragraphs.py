@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from beamlet.documents.editing.edits import Edit, Replacement
+from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text
+from beamlet.documents.editing.prose import Prose, is_new
+from beamlet.documents.editing.source import Source
+from beamlet.documents.editing.xml import Element
 from beamlet.documents.formats.docx.fields import WordField, gather_fields
 from beamlet.documents.formats.docx.runs import CHARACTERS, RunWriter, Style, is_code, style_of
-from beamlet.documents.formats.edits import Edit, Replacement
-from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text
-from beamlet.documents.formats.prose import Prose, is_new
-from beamlet.documents.formats.source import Source
-from beamlet.documents.formats.xml import Element
 from beamlet.ranges import Range
 
 _WRAPPERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo"}

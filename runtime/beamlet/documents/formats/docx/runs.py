@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from beamlet.documents.formats import xml
-from beamlet.documents.formats.source import Source
-from beamlet.documents.formats.xml import Element
+from beamlet.documents.editing import xml
+from beamlet.documents.editing.source import Source
+from beamlet.documents.editing.xml import Element
 from beamlet.languages.codes import script
 from beamlet.ranges import Range
 

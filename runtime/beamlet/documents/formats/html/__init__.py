@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from turbohtml import TokenType
 
-from beamlet.documents.formats.document import Context, Document, MalformedError
-from beamlet.documents.formats.edits import Edit, EditedDocument, fixed_edit
+from beamlet.documents.document import Context, Document, MalformedError
+from beamlet.documents.editing.edits import Edit, EditedDocument, fixed_edit
+from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.html.attributes import (
     attribute_edits,
     charset_attribute,
@@ -17,7 +18,6 @@ from beamlet.documents.formats.html.attributes import (
 from beamlet.documents.formats.html.scopes import Scope, find_scopes, is_whole_page
 from beamlet.documents.formats.html.sentences import text_edits
 from beamlet.documents.formats.html.tokens import Token, tokenize
-from beamlet.documents.formats.source import Source
 from beamlet.ranges import Range
 
 __all__ = ["declared_charset", "parse"]

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import webencodings
 
-from beamlet.documents.formats.document import Document, Unit
-from beamlet.documents.formats.edits import Edit, Replacement, fixed_edit
+from beamlet.documents.document import Document, Unit
+from beamlet.documents.editing.edits import Edit, Replacement, fixed_edit
+from beamlet.documents.editing.passage import single_spaced
+from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.html.tokens import Token, attribute_span, start_tags
-from beamlet.documents.formats.passage import single_spaced
-from beamlet.documents.formats.source import Source
 from beamlet.languages.codes import primary
 from beamlet.ranges import Range
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text, has_letters, plain_text
-from beamlet.documents.formats.source import Source
-from beamlet.documents.formats.wrapping import runs_on
+from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text, has_letters, plain_text
+from beamlet.documents.editing.source import Source
+from beamlet.documents.editing.wrapping import runs_on
 from beamlet.ranges import Range
 
 _WORD_END = re.compile(r"(?<![\w&#])[A-Za-z\d]{1,20}$")

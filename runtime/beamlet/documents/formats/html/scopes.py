@@ -12,9 +12,9 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import Element, Namespace, Node, Text, TokenType
 
+from beamlet.documents.editing.inline import check_nesting
 from beamlet.documents.formats.html.elements import CODE, PREFORMATTED, RAW_TEXT
 from beamlet.documents.formats.html.tokens import Token
-from beamlet.documents.formats.inline import check_nesting
 from beamlet.languages.codes import primary
 
 _ROOTS = ("html", "body")  # their `lang` is often a template's, and so is not believed

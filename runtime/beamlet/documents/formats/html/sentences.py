@@ -7,12 +7,8 @@ from typing import NamedTuple
 
 from turbohtml import TokenType
 
-from beamlet.documents.formats.edits import Edit
-from beamlet.documents.formats.html.elements import BLOCKS, PHRASES, VOID, WORDLESS
-from beamlet.documents.formats.html.runs import separate_texts, without_notation
-from beamlet.documents.formats.html.scopes import Scope
-from beamlet.documents.formats.html.tokens import Token
-from beamlet.documents.formats.inline import (
+from beamlet.documents.editing.edits import Edit
+from beamlet.documents.editing.inline import (
     Node,
     Opaque,
     TagPair,
@@ -21,8 +17,12 @@ from beamlet.documents.formats.inline import (
     has_letters,
     trim,
 )
-from beamlet.documents.formats.passage import Passage, single_spaced
-from beamlet.documents.formats.source import Source
+from beamlet.documents.editing.passage import Passage, single_spaced
+from beamlet.documents.editing.source import Source
+from beamlet.documents.formats.html.elements import BLOCKS, PHRASES, VOID, WORDLESS
+from beamlet.documents.formats.html.runs import separate_texts, without_notation
+from beamlet.documents.formats.html.scopes import Scope
+from beamlet.documents.formats.html.tokens import Token
 
 _escape = partial(html.escape, quote=False)
 

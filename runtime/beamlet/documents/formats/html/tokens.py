@@ -8,8 +8,8 @@ from typing import NamedTuple
 import turbohtml
 from turbohtml import TokenType
 
-from beamlet.documents.formats.document import MalformedError
-from beamlet.documents.formats.source import Source
+from beamlet.documents.document import MalformedError
+from beamlet.documents.editing.source import Source
 from beamlet.ranges import Range
 
 MAX_TAGS = 200_000

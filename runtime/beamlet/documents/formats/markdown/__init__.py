@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 import regex
 
+from beamlet.documents.document import Context, Document, MalformedError
+from beamlet.documents.editing.edits import Edit, EditedDocument, Replacement
+from beamlet.documents.editing.inline import Opaque, Text
+from beamlet.documents.editing.prose import Prose, check_depth, walk
+from beamlet.documents.editing.source import Source
 from beamlet.documents.formats import html
-from beamlet.documents.formats.document import Context, Document, MalformedError
-from beamlet.documents.formats.edits import Edit, EditedDocument, Replacement
-from beamlet.documents.formats.inline import Opaque, Text
 from beamlet.documents.formats.markdown.dialects import end_of_front_matter
 from beamlet.documents.formats.markdown.reading import Block, Reader
 from beamlet.documents.formats.markdown.writing import Writer
-from beamlet.documents.formats.prose import Prose, check_depth, walk
-from beamlet.documents.formats.source import Source
 from beamlet.ranges import Range
 
 MAX_MARKUP_CHARACTERS = 1_000_000  # each may become a node, which takes far more memory than text

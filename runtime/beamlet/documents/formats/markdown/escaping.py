@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from beamlet.documents.formats.inline import Text
+from beamlet.documents.editing.inline import Text
+from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.markdown.reading import ESCAPE, unescape
-from beamlet.documents.formats.source import Source
 
 # These are markup in almost any paragraph. Brackets, `$` and the like seldom are.
 _LIKELY_MARKUP = (

@@ -2,9 +2,9 @@
 
 import re
 
+from beamlet.documents.editing.inline import Node, Opaque, TagPair, check_nesting
+from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.html.elements import BLOCKS, PHRASES, VOID
-from beamlet.documents.formats.inline import Node, Opaque, TagPair, check_nesting
-from beamlet.documents.formats.source import Source
 from beamlet.ranges import Range
 
 _TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z\d-]*)(?=[\s/>])")

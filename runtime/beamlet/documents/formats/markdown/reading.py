@@ -11,11 +11,11 @@ from urllib.parse import unquote
 
 import pyromark
 
-from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text, check_nesting
+from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text, check_nesting
+from beamlet.documents.editing.source import Source
+from beamlet.documents.editing.utf8 import character_offsets
 from beamlet.documents.formats.markdown.dialects import find_kept
 from beamlet.documents.formats.markdown.inline_html import pair_tags
-from beamlet.documents.formats.source import Source
-from beamlet.documents.formats.utf8 import character_offsets
 from beamlet.ranges import Range
 
 ESCAPE = re.compile(r"\\[!-/:-@\[-`{-~]|&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{1,32});")

@@ -8,13 +8,13 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from beamlet.documents.formats.document import MalformedError
-from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text
+from beamlet.documents.document import MalformedError
+from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text
+from beamlet.documents.editing.prose import walk
+from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.markdown.escaping import Escaper, escape_line_starts
 from beamlet.documents.formats.markdown.reading import EMPHASES, Block, Reader, normal_label
 from beamlet.documents.formats.markdown.spacing import Markup, Piece, settle_spaces
-from beamlet.documents.formats.prose import walk
-from beamlet.documents.formats.source import Source
 from beamlet.ranges import Range
 
 

@@ -6,14 +6,14 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from beamlet.documents.formats.document import MalformedError
-from beamlet.documents.formats.edits import Edit
-from beamlet.documents.formats.inline import Node, Opaque, TagPair, Text, plain_text
-from beamlet.documents.formats.passage import Passage, single_spaced
-from beamlet.documents.formats.source import Line, Source
+from beamlet.documents.document import MalformedError
+from beamlet.documents.editing.edits import Edit
+from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text, plain_text
+from beamlet.documents.editing.passage import Passage, single_spaced
+from beamlet.documents.editing.source import Line, Source
+from beamlet.documents.editing.wrapping import ends_sentence, runs_on, width_of
 from beamlet.documents.formats.subtitles.sharing import Slot, share_out
 from beamlet.documents.formats.subtitles.speeches import Dialect, Speech, speaker_names, speeches_in
-from beamlet.documents.formats.wrapping import ends_sentence, runs_on, width_of
 from beamlet.ranges import Range
 
 __all__ = ["Cue", "Dialect", "cue_edits"]

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from beamlet.documents.formats.passage import NUMBERED_TAG
-from beamlet.documents.formats.wrapping import balance, best_break, split_words, width_of
+from beamlet.documents.editing.passage import NUMBERED_TAG
+from beamlet.documents.editing.wrapping import balance, best_break, split_words, width_of
 
 _CUE_BREAK = re.compile(r"(<xm\d+/>)")
 # A cue is on screen for as long as its source took to say, so its share may stray only so far.

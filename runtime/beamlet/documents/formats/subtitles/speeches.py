@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from beamlet.documents.formats.inline import (
+from beamlet.documents.editing.inline import (
     Node,
     Opaque,
     TagPair,
@@ -15,8 +15,8 @@ from beamlet.documents.formats.inline import (
     has_letters,
     trim,
 )
-from beamlet.documents.formats.passage import Rewrite
-from beamlet.documents.formats.source import Source
+from beamlet.documents.editing.passage import Rewrite
+from beamlet.documents.editing.source import Source
 from beamlet.ranges import Range
 
 # A ruby annotation, a tag, a karaoke timestamp, or an override such as {\an8}.

@@ -1,0 +1,1 @@
+"""What the formats share: a file as offsets, edits to it, inline markup and XML."""

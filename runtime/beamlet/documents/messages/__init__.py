@@ -1,0 +1,1 @@
+"""The strings of a program: their syntaxes, accelerators and layout."""
