@@ -1,4 +1,4 @@
-"""What every format has in common: strings to translate, and a way to put them back.
+"""What every format has in common: segments to translate, and a way to put them back.
 
 A format is a module with `parse(source, context) -> Document[str]`, or for a binary format
 `parse(data, context) -> Document[bytes]`. One whose files can name their own encoding also has
@@ -6,29 +6,50 @@ A format is a module with `parse(source, context) -> Document[str]`, or for a bi
 A bilingual one has `unlabelled_translations(source)`: those for which the file names no language.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from beamlet.documents.editing.source import Source
+from beamlet.documents.provenance import Provenance
+from beamlet.text.segment import Segment
 
 Content = TypeVar("Content", str, bytes, covariant=True)
+Pairs = Iterable[tuple[Segment, Segment]]
 
 
 class Unit(NamedTuple):
-    """One string to translate, and the line of its file where it starts, counting from 1."""
+    """One segment to translate, and the line of its file where it starts, counting from 1."""
 
     line: int
-    text: str
+    segment: Segment | str
+
+    @property
+    def text(self) -> str:
+        return self.segment if isinstance(self.segment, str) else self.segment.text
 
 
-class Context(NamedTuple):
+@dataclass(frozen=True)
+class Context:
     """What a reader knows besides the file itself."""
 
     source_language: str | None = None
     target_language: str | None = None
+    name: str = ""  # of the file, whose extension may name a dialect: `app.arb`, `page.mdx`
     # An earlier output, whose translations are to be kept. It is known to parse on its own.
     existing: Source | None = None
+    provenance: Provenance = field(default_factory=Provenance)
+    # Takes the sources and translations in `existing` that people wrote or approved. They may be
+    # a generator: it is run only if something has to be translated.
+    learn: Callable[[Pairs], None] = lambda pairs: None
+    syntax: str | None = None  # of the messages, where the user has named it
+    protect: Sequence[re.Pattern[str]] = ()  # the user's own placeholders
+    fields: Sequence[str] = ()  # patterns for the keys or columns to translate; none means all
+    skip_fields: Sequence[str] = ()
+    bilingual: bool = False
     cue_by_cue: bool = False
+    is_part_of_site: bool = False  # other pages that are translated with it may link to it
     # Reports what a person should look at, with a line of the source: a warning of kind "format".
     warn: Callable[[int, str], None] = lambda line, message: None
 
@@ -38,10 +59,10 @@ class Document(Protocol[Content]):
 
     @property
     def units(self) -> Sequence[Unit]:
-        """The strings to translate."""
+        """The segments to translate."""
 
-    def render(self, translations: Sequence[str]) -> Content:
-        """The file with one translation in place of each unit. Text is saved as UTF-8."""
+    def render(self, translations: Sequence[Any]) -> Content:
+        """The file with a `SegmentTranslation` in place of each unit. Text is saved as UTF-8."""
 
 
 class MalformedError(Exception):
@@ -50,3 +71,7 @@ class MalformedError(Exception):
     def __init__(self, line: int | None, problem: str) -> None:
         super().__init__(problem if line is None else f"line {line}: {problem}")
         self.line, self.problem = line, problem
+
+
+class UnmergeableError(Exception):
+    """A person's edits to the existing output cannot be carried over. The message says why."""

@@ -160,7 +160,7 @@ class FileJob:
         document = read_document(data, format, name, self.encoding, context)
         job = self._in_language_of([unit.text for unit in document.units], name)
         if job is not self:
-            context = context._replace(source_language=job.options["source_language"])
+            context = replace(context, source_language=job.options["source_language"])
             document = read_document(data, format, name, self.encoding, context)
         return document.render(job._translate_units(document.units, report, meter))
 

@@ -1,5 +1,6 @@
 """A file's bytes -> its document, with the translations that an earlier output holds."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def with_existing(context: Context, format: str, source: Path, output: Path | No
     if identity(output) == identity(source):
         return context
     try:
-        return context._replace(existing=read_output(output, format, context))
+        return replace(context, existing=read_output(output, format, context))
     except InputError as error:
         problem = str(error).partition("; name the")[0]  # --encoding is for the input alone
         raise InputError(

@@ -1,7 +1,7 @@
 """Translating a document that is held in a string, such as an HTML fragment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 from typing import NamedTuple, Unpack
 
@@ -61,11 +61,11 @@ class PreparedDocument:
             if format == TEXT or not parsing.FORMATS[format].keeps_translations:
                 raise OptionError(f"{format} has no way to keep existing translations")
             earlier = parsing.read_existing(_checked(existing), format, "existing", context)
-            context = context._replace(existing=earlier)
+            context = replace(context, existing=earlier)
         self._document = _parse(_checked(text), format, context, reflow)
         if source := detect_source(translator, given, self.texts, _NAME):
             self.options["source_language"] = source
-            context = context._replace(source_language=source)
+            context = replace(context, source_language=source)
             self._document = _parse(_checked(text), format, context, reflow)
 
     @property

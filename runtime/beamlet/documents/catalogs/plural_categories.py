@@ -61,7 +61,7 @@ def as_singular(edit: Edit) -> Edit:
         restored, found = _ONE.subn(count[0], singular)
         return edit.write(restored if found == 1 else usual, *others)
 
-    return Edit(edit.span, [unit, unit._replace(text=f"{before}1{after}"), *others], write)
+    return Edit(edit.span, [unit, unit._replace(segment=f"{before}1{after}"), *others], write)
 
 
 def with_count_of_one(singular: str, translation: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from beamlet.documents.parsing import Context, parse_document, read_existing
@@ -26,7 +27,7 @@ def units(text, format):
 def translate(text, format, model, language=None, existing=None, **settings):
     context = Context(target_language=language, **settings)
     if existing is not None:
-        context = context._replace(existing=read_existing(existing, format, "output", context))
+        context = replace(context, existing=read_existing(existing, format, "output", context))
     document = parse_document(text, format, "file", context)
     return document.render([model(unit.text) for unit in document.units])
 
