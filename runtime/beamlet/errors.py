@@ -1,4 +1,8 @@
-"""Every error that Beamlet raises on purpose. Each message is one line, fit to show a user."""
+"""Every error that Beamlet raises on purpose. Each message is one line, fit to show a user.
+
+A message names a setting by its keyword, as `overwrite` or `format="text"`. The command line puts
+its flag there.
+"""
 
 import concurrent.futures
 

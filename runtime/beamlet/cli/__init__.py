@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from beamlet.cli.wording import with_flags
 from beamlet.errors import BeamletError
 
 # With their summaries, so that the list of commands needs neither onnxruntime nor torch.
@@ -57,7 +58,8 @@ class _Beamlet(click.Group):
         try:
             return super().invoke(ctx)
         except BeamletError as error:
-            raise click.ClickException(str(error)) from error
+            command = self.get_command(ctx, ctx.invoked_subcommand or "")
+            raise click.ClickException(with_flags(str(error), command)) from error
         except click.UsageError as error:
             error.ctx = None  # one line, without the usage text
             raise

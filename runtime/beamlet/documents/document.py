@@ -37,6 +37,7 @@ class Context:
     source_language: str | None = None
     target_language: str | None = None
     name: str = ""  # of the file, whose extension may name a dialect: `app.arb`, `page.mdx`
+    output_name: str = ""  # if there is one: its extension chooses what a PDF becomes
     # An earlier output, whose translations are to be kept. It is known to parse on its own.
     existing: Source | None = None
     provenance: Provenance = field(default_factory=Provenance)

@@ -93,7 +93,7 @@ def _check_language(translations: Iterable[str], context: Context) -> None:
 def _reader(format: str) -> ModuleType:
     if format not in FORMATS:
         raise OptionError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    package = "catalogs" if FORMATS[format].keeps_translations else "formats"
+    package = "catalogs" if FORMATS[format].is_catalog else "formats"
     return import_module(f"beamlet.documents.{package}.{format}")
 
 
