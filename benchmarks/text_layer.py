@@ -16,7 +16,7 @@ from beamlet.engine.tokenizers import load_tokenizer
 from beamlet.io.corpora import read_pairs
 from beamlet.models.store import open_bundle
 from beamlet.text.glossary import uses
-from beamlet.text.pipeline import translate_text
+from beamlet.text.routes import Route
 from beamlet_training.data.lexicon import find_lexicon
 
 SENTENCES = 200
@@ -107,7 +107,7 @@ def overhead(translator, pairs):
     )
     for source, reference in pairs * 2:  # noqa: B007
         began = time.thread_time()
-        list(translate_text(engine, source))
+        list(Route([engine]).follow(source))
         times.append(1000 * (time.thread_time() - began))
     warm = times[len(pairs) :]
     click.echo(f"text layer: {mean(warm):.3f} ms a line, median {median(warm):.3f}")

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, zip_longest
 from threading import Event
 from typing import Any, Self, Unpack
 
@@ -17,18 +17,21 @@ from beamlet.engine.workers import Workers, shared_workers, thread_count
 from beamlet.errors import InputError, OptionError, TooLongError
 from beamlet.io.decoding import check_texts
 from beamlet.languages.codes import AUTO, ENGLISH, normalise_stored
-from beamlet.languages.detection import detect_language
+from beamlet.languages.detection import SURE_ENOUGH, detect_language
 from beamlet.models.router import Leg, Router
 from beamlet.models.routing import complete_languages
 from beamlet.options import Options, for_first_leg, given_options, language_tag, search_options
 from beamlet.results import Translation
+from beamlet.text.detected import translate_detected
 from beamlet.text.pipeline import as_translation
-from beamlet.text.routes import SURE_ENOUGH, Route, translate_detected
+from beamlet.text.routes import Route
+from beamlet.text.segment import Segment, SegmentTranslation
 
 WINDOW = 2048  # texts that a stream sorts by length at a time
 _FIRST_WINDOW = 16
 
 _MakeJob = Callable[[str], Job[Translation]]
+_MakeSegmentJob = Callable[[str | Segment], Job[SegmentTranslation]]
 
 
 class Translator:
@@ -111,6 +114,26 @@ class Translator:
         jobs = map(self._job_maker(options), check_texts(texts))
         return self._workers.run(Call(self._owner, cancel), jobs, progress)
 
+    def translate_segments(
+        self,
+        texts: Sequence[Segment | str],
+        languages: Sequence[str | None] = (),
+        *,
+        progress: ProgressCallback | None = None,
+        cancel: Event | None = None,
+        **options: Unpack[Options],
+    ) -> list[SegmentTranslation]:
+        """As `translate_batch`, for the file formats. `languages` gives each text's own source."""
+        check_texts([text if isinstance(text, str) else text.text for text in texts])
+        makers = {
+            language: self._segment_job_maker(
+                {**options, "source_language": language} if language else options
+            )
+            for language in {*languages} or {None}
+        }
+        jobs = (makers[language](text) for text, language in zip_longest(texts, languages))
+        return self._workers.run(Call(self._owner, cancel), jobs, progress)
+
     def translate_iter(
         self, texts: Iterable[str], *, cancel: Event | None = None, **options: Unpack[Options]
     ) -> Iterator[Translation]:
@@ -151,7 +174,7 @@ class Translator:
         (engine,) = engines
         jobs = (engine.score(*pair) for pair in pairs)
         outputs = self._workers.run(Call(self._owner), jobs, None)
-        return [as_translation(output, engine.options.length_penalty) for output in outputs]
+        return [as_translation(o, engine.options.length_penalty).for_string() for o in outputs]
 
     def close(self) -> None:
         """Cancel what is running, and free the model's memory and threads."""
@@ -176,6 +199,9 @@ class Translator:
 
     def _job_maker(self, options: Mapping[str, Any]) -> _MakeJob:
         """Checks the options now, for jobs that run later."""
+        return partial(_for_string, self._segment_job_maker(options))
+
+    def _segment_job_maker(self, options: Mapping[str, Any]) -> _MakeSegmentJob:
         given = given_options(options)
         check_texts([given.get("prefix", "")])
         source, target = self._router.languages(given.get("source_language"), given.get("to"))
@@ -228,6 +254,10 @@ def _engine(leg: Leg, given: Mapping[str, Any]) -> Engine:
     manifest = leg.model.manifest
     options = search_options(given, manifest.search, leg.model.tokenizer)
     return Engine(leg.model, options, language_tag(leg.target, manifest), given.get("batch_size"))
+
+
+def _for_string(make_job: _MakeSegmentJob, text: str) -> Job[Translation]:
+    return (yield from make_job(text)).for_string()
 
 
 def _checking(make_job: _MakeJob, text: str) -> Job[Translation]:

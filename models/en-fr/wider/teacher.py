@@ -66,7 +66,7 @@ def _is_flawed(source: str, target: str) -> bool:
         or len(target) > _MAX_GROWTH * len(source) + _SLACK
         or "⁇" in target
         or (source[0].isupper() and target[0].islower())  # T5 cannot write an opening À
-        or changed_numbers(source, target)
+        or changed_numbers(source, target, ("en", "fr"))
         or is_short(source, target)
         or (source == target and " " in source)
         or without_loops(source, target) != target

@@ -21,9 +21,9 @@ from beamlet.search.protocol import Floats
 
 # A model with byte pieces can spell these, and a line break would shift every later line.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
-Fault = Literal["loop", "stand-in", "term"]
+Fault = Literal["loop", "mask", "term"]
 # The term search divides its beam into groups, and in a narrow one terms come too early.
-_RETRY_BEAMS: dict[Fault, int] = {"loop": 1, "stand-in": 4, "term": 16}
+_RETRY_BEAMS: dict[Fault, int] = {"loop": 1, "mask": 4, "term": 16}
 _TERM_LENGTH_PENALTY = 0.5  # a larger one lets a rambling output dilute what a term costs
 _LOOP_NGRAM = 3
 # With a ratio, the limit makes room for each request's own prefix.

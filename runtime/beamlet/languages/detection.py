@@ -14,6 +14,8 @@ import regex
 from beamlet.errors import BundleError
 from beamlet.languages.codes import ENGLISH, normalise_stored, primary, serves
 
+SURE_ENOUGH = 0.5  # the confidence below which the detector is often wrong
+
 _SAMPLE_LENGTH = 1000  # characters; more adds time but no accuracy
 _UNSURE = 0.6  # below this probability, the best guess gives way to a preferred language
 _PLAUSIBLE = 0.1  # if that has at least this share of it
@@ -61,6 +63,11 @@ def detect_language(text: str, prefer: Iterable[str] = ()) -> Detection | None:
     floor = best.confidence * (_PLAUSIBLE if best.confidence < _UNSURE else 1)
     plausible = (guess for guess in guesses if guess.confidence >= floor)
     return next((g for g in plausible if any(serves(code, g.language) for code in prefer)), best)
+
+
+def is_telling(text: str, found: Detection) -> bool:
+    """Whether a text shows its language clearly enough to differ from the texts around it."""
+    return found.confidence >= _SURE and len(_prose(text).encode()) >= _SENTENCE_BYTES
 
 
 def foreign_language(text: str, expected: str | None) -> str | None:

@@ -10,11 +10,11 @@ from beamlet.documents.parsing import FORMATS, Context
 from beamlet.documents.reading import read_document
 from beamlet.documents.recognition import TEXT, choose_format
 from beamlet.io.decoding import decode
+from beamlet.languages.detection import SURE_ENOUGH
 from beamlet.server.detection import detect_together
 from beamlet.server.fields import Upload
 from beamlet.server.offered_languages import Languages
 from beamlet.server.refusals import RefusalError, invalid
-from beamlet.text.routes import SURE_ENOUGH
 from beamlet.translator import Translator
 
 EXTENSIONS = [".txt", ".xml", *(suffix for kind in FORMATS.values() for suffix in kind.extensions)]

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from beamlet.documents import parsing
 from beamlet.documents.strings import PreparedDocument
-from beamlet.languages.detection import Detection
+from beamlet.languages.detection import SURE_ENOUGH, Detection
 from beamlet.results import Translation
 from beamlet.server.detection import detect_each
 from beamlet.server.model_pool import ModelPool
 from beamlet.server.offered_languages import LanguagePair, Languages
-from beamlet.text.routes import SURE_ENOUGH
 from beamlet.translator import Translator
 
 HTML = "html"

@@ -5,14 +5,24 @@ from collections.abc import Iterator
 
 import sentencex
 
+from beamlet.languages.conventions import writes_ordinals_with_stop
 from beamlet.languages.patterns import lazy
+from beamlet.text.quotations import DOUBLE_MARKS
 
 BRACKETS = {"(": ")", "[": "]", "（": "）"}
 
 _STOP_WITHIN = re.compile(r"[^\w\s,;:'’()-].")  # where there is none, the line is one sentence
-_HIDDEN = lazy(r"[()\[\]（）{}‘]|(?<!\w)['’]|['’](?!\w)")
-_OPENS_NEXT = lazy(r"(?r)(?:(?<=\s)'*+|[(\[（‘]\s?)*+")
+_HIDDEN = lazy(rf"[()\[\]（）{{}}‘{DOUBLE_MARKS}]|(?<!\w)['’]|['’](?!\w)")
+_OPENS_NEXT = lazy(r"(?r)(?:(?<=\s)(?:['\"”»]++|«\s?)|[„“‘「『]|[(\[（]\s?)*+")
 _FIRST_LETTER = lazy(r"\w")
+_WIDE_STOP = lazy(r"[。！？]++\s*+(?=\w)")  # it ends a sentence, whatever follows
+_ANOTHER_STOP = lazy(r"\p{STerm}(?!\.|\w)")
+_ORDINAL = lazy(r"(?r)(?<![\d.,:–-])\d\d?\.\s*")
+# With no capitals to tell, a dot after a syllable or two is an abbreviation's: "डॉ. ली", "พ.ศ."
+_CASELESS_ABBREVIATION = lazy(
+    r"(?rV1)(?<![\p{L}\p{M}])(?:[\p{Lo}--\p{Hangul}--\p{Han}]\p{M}*){1,2}\.\s*|\p{Thai}\.\s*"
+)
+_QUOTED_BEFORE_CASELESS = lazy(rf"(?<=[{DOUBLE_MARKS}]\s?)\p{{Lo}}")  # as in: "Why?" he asked.
 
 # sentencex takes "no", "ill" and many other English words for abbreviations wherever they stand.
 _BEFORE_NAMES = (
@@ -31,7 +41,7 @@ def sentence_ends(line: str, language: str) -> Iterator[int]:
     for place in _candidates(line, language) if _STOP_WITHIN.search(line) else ():
         opening = _OPENS_NEXT.match(line, start, place)
         end = opening.start() if opening else place
-        if not _runs_on(line, start, end):
+        if start < end < len(line) and not _runs_on(line, start, end, language):
             yield end
             start = end
     yield len(line)
@@ -42,10 +52,17 @@ def _candidates(line: str, language: str) -> list[int]:
     shown = _HIDDEN.sub(" ", line)
     if language == "en":
         shown = _LAST_WORD.sub(lambda word: "z" * len(word[0]), shown)
-    return [found["end_index"] for found in sentencex.get_sentence_boundaries(language, shown)[:-1]]
+    ends = {found["end_index"] for found in sentencex.get_sentence_boundaries(language, shown)[:-1]}
+    return sorted(ends | {stop.end() for stop in _WIDE_STOP.finditer(shown)})
 
 
-def _runs_on(line: str, start: int, end: int) -> bool:
+def _runs_on(line: str, start: int, end: int, language: str) -> bool:
+    if _QUOTED_BEFORE_CASELESS.match(line, end) or _CASELESS_ABBREVIATION.match(line, start, end):
+        return True
+    if _ANOTHER_STOP.match(line, end):
+        return True
+    if _ORDINAL.match(line, start, end) and language != "en":
+        return writes_ordinals_with_stop(language)
     following = line[end : end + 1]
     if following.islower():  # a writer who began with a capital would begin the next one so too
         first = _FIRST_LETTER.search(line, start)

@@ -10,21 +10,24 @@ from beamlet.languages.patterns import lazy
 from beamlet.languages.writing_systems import WORD, weight
 
 _LETTERS = re.compile(r"[^\W\d]+")
-_STUTTER = lazy(r"(\D{1,10}?)\1{5,}")
+_STUTTER = lazy(r"(\p{L}\D{0,9}?)\1{5,}")
+_HAS_SPACED_LETTERS_ONLY = re.compile("[\0-\u058f\u1e00-\u206f]*")  # Latin, Greek and Cyrillic
 _SHORT_STUTTER = re.compile(r"(..)\1\1")
 _ECHO = lazy(r"\b(\p{L}{2,4}?)\1+\b")  # "hahaha" may become "ha ha ha"
 
-_LONGEST_UNIT = 12  # words
+_LONGEST_UNIT = 30  # words, or characters of a script without spaces
 _LONG_WORD = 18  # letters: room for six repeats of three
-_SHORT_SHARE = 0.4
-_SHORT_MIN_WEIGHT = 20
+_SHORTEST_LOOP = 10  # letters: "ha ha" and 哈哈哈 are words
+# The least share of a source's letters, from each length on. Short texts vary more.
+_LEAST_SHARES = ((60, 0.5), (20, 0.4))
 
 
 def is_short(source: str, translation: str) -> bool:
     if source.isascii() and len(translation) > 0.8 * len(source):
         return False
     size = weight(source)
-    return size >= _SHORT_MIN_WEIGHT and weight(translation) < _SHORT_SHARE * size
+    share = next((share for least, share in _LEAST_SHARES if size >= least), 0)
+    return weight(translation) < share * size
 
 
 def is_copy(source: str, translation: str, is_ordinary: Callable[[str], bool]) -> bool:
@@ -56,14 +59,17 @@ def without_loops(source: str, translation: str) -> str:
     source_words = [word.lower() for word in WORD.findall(source)]
     echoes = (len(echo[0]) // len(echo[1]) for echo in _ECHO.finditer(source.lower()))
     allowed = max(_longest_run(source_words).times, *echoes, 1)
-    # Languages double words by themselves ("nous nous"), but never to translate a lone word.
-    tolerated = allowed + (len(source_words) > 1)
     while True:
         words = list(WORD.finditer(translation))
         run = _longest_run([word[0].lower() for word in words])
-        if run.times <= tolerated or (run.times == 2 and not words[run.start][0][1:]):
+        if run.times <= allowed:
             return translation
         kept, last = (words[run.start + n * run.unit - 1] for n in (allowed, run.times))
+        # Languages double words ("nous nous", "anak-anak"), but make no list of a lone word.
+        is_listed = len(source_words) == 1 and translation.startswith(",", kept.end())
+        is_few = weight(translation[words[run.start].start() : last.end()]) < _SHORTEST_LOOP
+        if is_few or (run.times == allowed + 1 and not is_listed):
+            return translation
         translation = translation[: kept.end()] + translation[last.end() :]
 
 
@@ -76,6 +82,7 @@ def _may_loop(source: str, translation: str) -> bool:
         or (recurring > 0 and any(map(eq, words, words[1:])))
         or max(map(len, words), default=0) >= _LONG_WORD
         or " " not in source
+        or not _HAS_SPACED_LETTERS_ONLY.fullmatch(translation)
         or bool(_SHORT_STUTTER.search(translation))
     )
 
@@ -87,8 +94,7 @@ def _longest_run(words: list[str]) -> _Run:
     for unit in range(1, min(_LONGEST_UNIT, len(words) // 2) + 1):
         streak = 0
         for index in range(unit, len(words)):
-            is_repeat = words[index] == words[index - unit] and not words[index].isdigit()
-            streak = streak + 1 if is_repeat else 0
+            streak = streak + 1 if words[index] == words[index - unit] else 0
             if streak // unit + 1 > best.times:
                 best = _Run(streak // unit + 1, index - streak - unit + 1, unit)
     return best

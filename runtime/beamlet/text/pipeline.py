@@ -1,5 +1,6 @@
-"""One text, as a job for the queue: undress, plan, translate, review, retry and dress again."""
+"""One segment, as a job for the queue: plan, translate, review, retry and assemble."""
 
+import re
 from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
@@ -8,55 +9,48 @@ from beamlet.engine.calls import Job
 from beamlet.engine.engine import Engine, Fault, Output, Sentence
 from beamlet.languages.writing_systems import is_spaced
 from beamlet.ranges import Range
-from beamlet.results import Alignment, Translation, TranslationWarning
+from beamlet.results import Alignment, TranslationWarning
 from beamlet.text.assembly import assemble, score
 from beamlet.text.glossary import Glossary
 from beamlet.text.markup.alignment import Wording, align
-from beamlet.text.markup.extraction import Mark, undress
-from beamlet.text.markup.quotations import quotations
-from beamlet.text.markup.reinsertion import put_on
-from beamlet.text.masking.choices import Branch, branches
-from beamlet.text.masking.masking import NUMBERS, MaskingRules
-from beamlet.text.masking.spans import Span, find_spans
+from beamlet.text.markup.extraction import find_markup
+from beamlet.text.markup.marks import placeholders_of, with_points_unspaced
+from beamlet.text.masking.choices import branches
+from beamlet.text.masking.rules import MaskingRules
+from beamlet.text.masking.spans import Count, Span, find_spans
 from beamlet.text.planning import Plan
 from beamlet.text.review import LENGTH_LIMIT, LOOP, Draft, SentenceTask
+from beamlet.text.segment import PLACEHOLDER, Segment, SegmentTranslation
 from beamlet.text.shortcut import is_clean, is_plain_sentence
 
 _SENTENCES_PER_TURN = 64
+_QUOTES_A_TAG = re.compile(r"(?<=\w)'(?=<)")  # to ICU, the ' of "l'<b>" would begin a quotation
 
 
-class _Settings(NamedTuple):
+class Settings(NamedTuple):
     engine: Engine
-    glossary: Glossary | None
-    protect_terms: bool
     prefix: str = ""
+    glossary: Glossary | None = None
     alignments: bool = False
+    protect_terms: bool = False  # the glossary's terms get mask tokens, and the model writes none
 
 
-def translate_text(
-    engine: Engine,
-    text: str,
-    prefix: str = "",
-    glossary: Glossary | None = None,
-    alignments: bool = False,
-    protect_terms: bool = False,
-) -> Job[Translation]:
-    """With `protect_terms`, the glossary's terms have stand-ins, and the model writes none."""
-    found = None
-    if not (prefix or glossary or alignments) and is_plain_sentence(text, engine):
+def translate_segment(segment: Segment, settings: Settings) -> Job[SegmentTranslation]:
+    engine, text, found = settings.engine, segment.text, None
+    has_extras = segment.codes or settings.prefix or settings.glossary or settings.alignments
+    if not has_extras and is_plain_sentence(text, engine):
         found = yield from engine.translate([Sentence(text)])
-        if len(found[0]) == 1 and is_clean(text, found[0][0]):
+        if len(found[0]) == 1 and is_clean(text, found[0][0], engine.manifest):
             return as_translation(found[0][0], engine.options.length_penalty, text)
-    settings = _Settings(engine, glossary, protect_terms, prefix, alignments)
-    return (yield from _translate(settings, text, found))
+    return (yield from _translate(segment, settings, found))
 
 
 def translate_whole(
     engine: Engine, text: str, prefix: str = "", alignments: bool = False
-) -> Job[Translation]:
+) -> Job[SegmentTranslation]:
     """The text as one input, with nothing protected or checked. Only a blank one is spared."""
     if not text.strip():
-        return Translation(text)
+        return SegmentTranslation(text)
     sentence = Sentence(text, prefix)
     (outputs,) = yield from engine.translate([sentence])
     results = [as_translation(output, engine.options.length_penalty, text) for output in outputs]
@@ -68,9 +62,9 @@ def translate_whole(
     return _with_alternatives(results)
 
 
-def as_translation(output: Output, length_penalty: float, source: str = "") -> Translation:
+def as_translation(output: Output, length_penalty: float, source: str = "") -> SegmentTranslation:
     whole = Alignment(Range(0, len(source)), Range(0, len(output.text)))
-    return Translation(
+    return SegmentTranslation(
         output.text,
         score(output.tokens, length_penalty),
         output.tokens,
@@ -79,40 +73,41 @@ def as_translation(output: Output, length_penalty: float, source: str = "") -> T
     )
 
 
-def _translate(
-    settings: _Settings,
-    text: str,
-    found: list[list[Output]] | None = None,
-    branch: Branch | None = None,
-) -> Job[Translation]:
-    """`found` holds the first outputs of its sentences, if the model has been asked already."""
-    engine, glossary, protect_terms, prefix, alignments = settings
-    manifest, tokenizer = engine.manifest, engine.tokenizer
-    plain, marks = undress(text)
+def masking_rules(engine: Engine) -> MaskingRules:
+    manifest = engine.manifest
+    source, tokens = manifest.source_language or "en", manifest.tokenizer.placeholders
+    return MaskingRules(engine.tokenizer, source, manifest.target_language, tokens)
 
-    in_plural = bool(branch and branch.in_plural)
-    spans, terms = find_spans(plain, tokenizer, glossary, protect_terms, in_plural)
+
+def _translate(
+    segment: Segment,
+    settings: Settings,
+    found: list[list[Output]] | None = None,
+    count: Count | None = None,
+) -> Job[SegmentTranslation]:
+    """`found` holds the first outputs of its sentences, if the model has been asked already."""
+    engine, glossary, text = settings.engine, settings.glossary, segment.text
+    rules, placeholders = masking_rules(engine), placeholders_of(segment)
+    spans, terms = find_spans(text, rules, placeholders, glossary, settings.protect_terms, count)
     warnings: list[TranslationWarning] = []
     for index, span in enumerate(spans):
-        if span.kind == "choice" and not is_spaced(plain[span.start - 1 : span.start]):
-            spans[index] = yield from _translate_choice(settings, span, in_plural, warnings)
+        is_free = not is_spaced(text[span.start - 1 : span.start])
+        if span.kind == "choice" and is_free and PLACEHOLDER not in span.text:
+            spans[index] = yield from _translate_choice(span, settings, count, warnings)
 
-    numbers = (branch.example, *NUMBERS) if branch and branch.example else NUMBERS
-    language = manifest.source_language or "en"
-    reader = MaskingRules(tokenizer, language, manifest.tokenizer.placeholders, numbers)
-    plan = Plan(plain, spans, terms, glossary, manifest, reader, quotations(plain, marks))
-    for count, _ in enumerate(plan.add_tasks(), 1):
-        if count % _SENTENCES_PER_TURN == 0:
+    plan = Plan(segment, spans, terms, glossary, engine.manifest, rules)
+    for done, _ in enumerate(plan.add_tasks(), 1):
+        if done % _SENTENCES_PER_TURN == 0:
             yield None
-    if prefix and plan.tasks:
-        plan.tasks[0].prefix = _without_marks(prefix, marks)
+    if settings.prefix and plan.tasks:
+        plan.tasks[0].prefix = _without_markup(settings.prefix, segment)
 
     ranked = yield from _draft(engine, plan.tasks, found)
     results = []
     # The n-th best of a text is made of the n-th best of each of its sentences.
     for rank in range(max(map(len, ranked), default=1)):
         drafts = [drafts[min(rank, len(drafts) - 1)] for drafts in ranked]
-        result = yield from assemble(engine, plan, drafts, marks, alignments)
+        result = yield from assemble(engine, plan, drafts, settings.alignments)
         if warnings:
             result = replace(result, warnings=tuple(dict.fromkeys([*result.warnings, *warnings])))
         results.append(result)
@@ -120,23 +115,28 @@ def _translate(
 
 
 def _translate_choice(
-    settings: _Settings, choice: Span, in_plural: bool, warnings: list[TranslationWarning]
+    choice: Span, settings: Settings, count: Count | None, warnings: list[TranslationWarning]
 ) -> Job[Span]:
     """Each branch is a text of its own, and the choice is a word of the sentence around it."""
-    text, place, settings = "", 0, settings._replace(prefix="", alignments=False)
-    for branch in branches(choice.text, in_plural):
-        result = yield from _translate(settings, choice.text[slice(*branch.range)], branch=branch)
-        text += choice.text[place : branch.range.start] + result.text
+    parts, place, settings = [], 0, settings._replace(prefix="", alignments=False)
+    for branch in branches(choice.text, count):
+        segment = with_points_unspaced(find_markup(Segment(choice.text[slice(*branch.range)])))
+        result = yield from _translate(segment, settings, count=branch.count)
+        written = result.segment.without_found_markup().text
+        parts += [choice.text[place : branch.range.start], _QUOTES_A_TAG.sub("’", written)]
         place = branch.range.end
         warnings += result.warnings
-    return choice._replace(text=text + choice.text[place:])
+    return choice._replace(text="".join(parts) + choice.text[place:])
 
 
-def _without_marks(prefix: str, marks: list[Mark]) -> str:
-    """A prefix may repeat the dress of its source, which alignment will place."""
-    plain, own = undress(prefix)
-    known = {mark.text for mark in marks}
-    return put_on(plain, [mark for mark in own if "<" in mark.text and mark.text not in known])
+def _without_markup(prefix: str, source: Segment) -> str:
+    """A prefix may repeat the markup of its source, which alignment will place."""
+    known = {code.spelling for code in source.codes}
+    return "".join(
+        part if isinstance(part, str) else part.spelling
+        for part in find_markup(Segment(prefix)).parts()
+        if isinstance(part, str) or ("<" in part.spelling and part.spelling not in known)
+    )
 
 
 def _draft(
@@ -168,7 +168,7 @@ def _fault(draft: Draft, engine: Engine) -> Fault | None:
     if draft.loops and draft.output.hit_limit and engine.options.beam_size > 1:
         return "loop"
     if draft.lacks:
-        return "term" if draft.task.terms else "stand-in"
+        return "term" if draft.task.terms else "mask"
     return None
 
 
@@ -192,5 +192,5 @@ def _best_first(drafts: list[Draft]) -> list[Draft]:
     return list(distinct.values())
 
 
-def _with_alternatives(results: list[Translation]) -> Translation:
+def _with_alternatives(results: list[SegmentTranslation]) -> SegmentTranslation:
     return replace(results[0], alternatives=tuple(results[1:])) if results[1:] else results[0]

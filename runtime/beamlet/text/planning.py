@@ -1,16 +1,19 @@
 """From a plain text to the sentences that the model must translate."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from operator import attrgetter
 
 from beamlet.bundle import Manifest
 from beamlet.languages.writing_systems import WORD, weight
 from beamlet.ranges import Range
 from beamlet.text.glossary import Glossary, Term
-from beamlet.text.masking.masking import MaskedSentence, MaskingRules
+from beamlet.text.markup.marks import marks_of, placeholders_of
+from beamlet.text.masking.masking import MaskedSentence
+from beamlet.text.masking.rules import MaskingRules
 from beamlet.text.masking.spans import Span, spliced
 from beamlet.text.review import SentenceTask
+from beamlet.text.segment import Segment
 from beamlet.text.sentences import Splitter
 
 _MAX_PIECE_CHARACTERS = 16  # SentencePiece's own bound: longer text need not be counted to be cut
@@ -22,29 +25,29 @@ class Plan:
 
     def __init__(
         self,
-        text: str,
+        segment: Segment,
         spans: list[Span],
         terms: list[Term],
         glossary: Glossary | None,
         manifest: Manifest,
-        reader: MaskingRules,
-        quotations: Sequence[Range] = (),
+        rules: MaskingRules,
     ) -> None:
-        self.text, self.spans, self._terms, self._glossary = text, spans, terms, glossary
-        self._manifest, self._reader, self._quotations = manifest, reader, quotations
-        self._splitter = Splitter(text, spans)
+        self.text, self.marks, self.rules = segment.text, marks_of(segment), rules
+        self.placeholders = placeholders_of(segment)
+        self._terms, self._glossary, self._manifest = terms, glossary, manifest
+        self._splitter = splitter = Splitter(self.text, spans)
+        self.outline = splitter.outline
+        self.edge_marks, self.enclosures = splitter.edge_marks, splitter.enclosures
         self.tasks: list[SentenceTask] = []
         self.has_foreign_sentence = False
 
     def add_tasks(self) -> Iterator[None]:
         """Yields after each sentence, so that the caller can pause."""
-        for sentence in self._splitter.sentences(self._reader.language):
-            if self._has_words_to_translate(sentence):
-                self.tasks += self._tasks(sentence)
+        for sentence in self._splitter.sentences(self.rules.source_language):
+            for task in self._tasks(sentence) if self._has_words_to_translate(sentence) else ():
+                self.tasks.append(task)
+                yield
             yield
-
-    def untranslated(self, start: int, end: int) -> str:
-        return spliced(self.text, start, end, self.spans_in(start, end))
 
     def spans_in(self, start: int, end: int) -> list[Span]:
         return self._splitter.spans_in(start, end)
@@ -61,8 +64,7 @@ class Plan:
         return any(map(str.isalpha, words))
 
     def _tasks(self, sentence: Range) -> Iterator[SentenceTask]:
-        limit, whole = self._manifest.sentence_length, self._mask(sentence)
-        if self._fits(whole, limit):
+        if whole := self._fitting(sentence, self._manifest.sentence_length):
             yield self._task(sentence, whole)
             return
         # Text this long is rarely one real sentence, and models skip words in such text.
@@ -84,7 +86,7 @@ class Plan:
         """The terms whose targets the model can read, if its input has room for them."""
         if not self._glossary or not terms:
             return []
-        tokenizer = self._reader.tokenizer
+        tokenizer = self.rules.tokenizer
         added = len(tokenizer.encode_source(" ".join(terms)))
         if added > self._manifest.max_source_length // 4:  # a sentence takes half at most
             return []
@@ -92,26 +94,26 @@ class Plan:
         return [term for term in found if tokenizer.reads(term.target)]
 
     def _fits_half(self, part: Range) -> bool:
-        limit = self._manifest.sentence_length // 2
-        letters = (
-            part.end - part.start - sum(span.end - span.start for span in self.spans_in(*part))
-        )
-        return letters <= limit * _MAX_PIECE_CHARACTERS and self._fits(self._mask(part), limit)
+        return self._fitting(part, self._manifest.sentence_length // 2) is not None
+
+    def _fitting(self, part: Range, limit: int) -> MaskedSentence | None:
+        hidden = sum(span.end - span.start - 1 for span in self.spans_in(*part))
+        if part.end - part.start - hidden > limit * _MAX_PIECE_CHARACTERS:
+            return None
+        masked = self._mask(part)
+        return masked if self._fits(masked, limit) else None
 
     def _fits(self, masked: MaskedSentence, limit: int) -> bool:
         text = masked.for_model
         if not masked.has_room or len(text) > limit * _MAX_PIECE_CHARACTERS:
             return False
         is_short = text.isascii() and len(text) < limit  # no piece is less than a character
-        return is_short or len(self._reader.tokenizer.encode_source(text)) <= limit
+        return is_short or len(self.rules.tokenizer.encode_source(text)) <= limit
 
     def _mask(self, part: Range) -> MaskedSentence:
         terms = self._terms_in(part)
         words = {word for term in terms for word in WORD.findall(self.text, term.start, term.end)}
-        first, last = (bisect_left(self._quotations, edge, key=_START) for edge in part)
-        quoted = [
-            Range(start - part.start, end - part.start)
-            for start, end in self._quotations[first:last]
-            if end <= part.end
-        ]
-        return MaskedSentence(self.text, part, self.spans_in(*part), self._reader, words, quoted)
+        quotations = self._splitter.quotations(part)
+        hides_strays = self._splitter.has_marks_outside(part)
+        spans = self.spans_in(*part)
+        return MaskedSentence(self.text, part, spans, self.rules, words, quotations, hides_strays)

@@ -39,6 +39,10 @@ class Draft(NamedTuple):
         return self.restored.text
 
     @property
+    def is_translated(self) -> bool:
+        return self.restored.text != self.task.masked.untranslated
+
+    @property
     def loops(self) -> bool:
         return LOOP in self.warnings
 
@@ -49,22 +53,16 @@ class Draft(NamedTuple):
 
     def align(self, attention: AttentionMap | None) -> SoftAlignment:
         masked, read, written = self.task.masked, self.sentence.text, self.output.text
-        source = Wording(masked.source, masked.spans_in_source(), read, masked.stand_ins_in(read))
-        target = Wording(self.text, self.restored.stand_ins, written, masked.stand_ins_in(written))
+        source = Wording(masked.source, masked.spans_in_source(), read, masked.tokens_in(read))
+        target = Wording(self.text, self.restored.tokens, written, masked.tokens_in(written))
         return align(source, target, attention)
-
-    def quotations(self) -> dict[Range, Range]:
-        """Where the model put each quotation that it was shown, if it marked them all."""
-        shown, quotes = self.task.masked.quotations, self.restored.quotes
-        if len(quotes) != 2 * len(shown):
-            return {}
-        return dict(zip(shown, map(Range, quotes[::2], quotes[1::2]), strict=True))
 
     def stressed(self, words: SoftAlignment) -> str:
         """The text, with capitals for the words that came from a lone word in capitals."""
-        masked, spans = self.task.masked, [place for place, _ in self.restored.stand_ins]
+        masked, spans = self.task.masked, [place for place, _ in self.restored.tokens]
         loud = (w for w in words.source if masked.source[slice(*w)] in masked.casing.stressed)
-        return with_stress(self.text, (w for w in map(words.counterpart, loud) if w not in spans))
+        targets = (word for word in map(words.counterpart, loud) if word not in spans)
+        return with_stress(self.text, targets, masked.rules.target_language)
 
 
 @dataclass
@@ -82,7 +80,7 @@ class SentenceTask:
         return Sentence(self.masked.for_model, self.prefix and self.masked.mask(self.prefix))
 
     def constrained(self, first: Draft) -> Sentence:
-        """A second try requires every term and stand-in.
+        """A second try requires every term and mask token.
 
         A term that `first` lacks also replaces its source. A model that still read "car" would
         write its own "voiture", and put "bagnole" wherever that cost the least.
@@ -92,7 +90,7 @@ class SentenceTask:
             if glossary.uses(first.text, target) < self.terms.count(target):
                 opens = not start and text[0].isupper()
                 text = text[:start] + glossary.spellings(target)[-1 if opens else 0] + text[end:]
-        terms = [*map(glossary.spellings, self.terms), *((mark,) for mark in self.masked.stand_ins)]
+        terms = [*map(glossary.spellings, self.terms), *((token,) for token in self.masked.tokens)]
         return self.sentence()._replace(text=text, terms=tuple(terms))
 
     def review(self, sentence: Sentence, output: Output) -> Draft:
@@ -126,5 +124,6 @@ class SentenceTask:
             yield _BROKEN
         if checks.is_copy(source, translation, self.masked.casing.is_ordinary):
             yield _COPY
-        if changed := changed_numbers(source, translation):
+        languages = self.masked.rules.source_language, self.masked.rules.target_language
+        if changed := changed_numbers(source, translation, languages):
             yield TranslationWarning("digits", f"numbers differ: {', '.join(changed)}")

@@ -1,21 +1,20 @@
 """One text through the models of its route: one, or two that meet in English."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from beamlet.engine.calls import Job
 from beamlet.engine.engine import Engine
-from beamlet.errors import BundleError
-from beamlet.languages.detection import detect_language, foreign_language
+from beamlet.languages.detection import foreign_language
 from beamlet.languages.writing_systems import WORD
 from beamlet.ranges import Range
-from beamlet.results import Alignment, Translation, TranslationWarning
+from beamlet.results import Alignment, TranslationWarning
 from beamlet.text.glossary import Glossary
-from beamlet.text.markup.extraction import undress
-from beamlet.text.pipeline import translate_text, translate_whole
-
-SURE_ENOUGH = 0.5  # the detector's confidence, below which it is often wrong
+from beamlet.text.markup.extraction import check_count, find_invisibles, find_markup
+from beamlet.text.markup.marks import widened, with_points_unspaced
+from beamlet.text.pipeline import Settings, translate_segment, translate_whole
+from beamlet.text.segment import Segment, SegmentTranslation
 
 
 @dataclass(frozen=True)
@@ -28,76 +27,84 @@ class Route:
     raw: bool = False
     alignments: bool = False
 
-    def translate(self, text: str) -> Job[Translation]:
+    def translate(self, text: str | Segment) -> Job[SegmentTranslation]:
         """Also warns of a text that is not in the language that the route starts from."""
         result = yield from self.follow(text)
         expected = self.engines[0].manifest.source_language if self.engines else None
-        if not self.raw and (found := foreign_language(text, expected)):
-            return _warned(result, f"the text seems to be in {found}, not in {expected}")
+        words = text if isinstance(text, str) else text.text
+        if not self.raw and (found := foreign_language(words, expected)):
+            return warned(result, f"the text seems to be in {found}, not in {expected}")
         return result
 
-    def follow(self, text: str) -> Job[Translation]:
+    def follow(self, text: str | Segment) -> Job[SegmentTranslation]:
+        """Only a bare string is searched for markup. A bare model could not place any code."""
+        if self.raw:
+            bare = Segment(text) if isinstance(text, str) else text.without_found_markup()
+            if not bare.codes:
+                return (yield from self._steps(bare, raw=True))
+        segment = with_markup_found(text)
+        return as_found(segment, (yield from self._steps(segment, raw=False)))
+
+    def _steps(self, segment: Segment, raw: bool) -> Job[SegmentTranslation]:
         match self.engines:
             case [only]:
-                return (yield from self._step(only, text, self.prefix, self.glossary))
+                settings = Settings(only, self.prefix, self.glossary, self.alignments)
+                return (yield from _step(segment, settings, raw))
             case [first, second]:
-                return (yield from self._pivot(first, second, text))
-        return Translation(text)
-
-    def _step(
-        self,
-        engine: Engine,
-        text: str,
-        prefix: str,
-        glossary: Glossary | None,
-        protect_terms: bool = False,
-    ) -> Job[Translation]:
-        if self.raw:
-            return translate_whole(engine, text, prefix, self.alignments)
-        return translate_text(engine, text, prefix, glossary, self.alignments, protect_terms)
-
-    def _pivot(self, first: Engine, second: Engine, text: str) -> Job[Translation]:
-        """A glossary has no English, so its terms cross both steps as protected spans."""
-        english = yield from self._step(first, text, "", self.glossary, protect_terms=True)
-        glossary = _kept_terms(self.glossary, undress(text)[0]) if self.glossary else None
-        result = yield from self._step(
-            second, english.text, self.prefix, glossary, protect_terms=True
-        )
-        return _compose(english, result)
+                # A glossary has no English, so its terms cross both steps as protected spans.
+                settings = Settings(first, "", self.glossary, self.alignments, protect_terms=True)
+                english = yield from _step(segment, settings, raw)
+                terms = _kept_terms(self.glossary, segment.text) if self.glossary else None
+                settings = settings._replace(engine=second, prefix=self.prefix, glossary=terms)
+                return _compose(english, (yield from _step(english.segment, settings, raw)))
+        return SegmentTranslation(segment.text, codes=segment.codes)
 
 
-def translate_detected(
-    text: str, candidates: Sequence[str], route_from: Callable[[str], Route]
-) -> Job[Translation]:
-    """`candidates` are the languages for which models are installed."""
-    found = detect_language(text, prefer=candidates)
-    if found is None:
-        return Translation(text)
-    is_sure = found.confidence >= SURE_ENOUGH
-    try:
-        route = route_from(found.language)
-    except BundleError:
-        if is_sure:
-            raise
-        return _warned(Translation(text), "its language is unclear, so the text was left as it is")
-    result = replace((yield from route.follow(text)), detected_language=found.language)
-    doubt = f"its language is unclear, and was taken to be {found.language}"
-    return result if is_sure else _warned(result, doubt)
+def with_markup_found(text: str | Segment) -> Segment:
+    segment = find_markup(Segment(text)) if isinstance(text, str) else find_invisibles(text)
+    check_count(len(segment.codes))
+    return with_points_unspaced(segment) if segment.codes else segment
+
+
+def as_found(source: Segment, result: SegmentTranslation) -> SegmentTranslation:
+    """With the markup that was found in the source's text as text again, and ranges to match."""
+    target = result.segment
+    if not source.codes or (plain := target.without_found_markup()) is target:
+        return result
+
+    def moved(pairs: Sequence[Alignment], outer: bool) -> tuple[Alignment, ...]:
+        sources = widened([pair.source for pair in pairs], source, outer) if pairs else []
+        targets = widened([pair.target for pair in pairs], target, outer) if pairs else []
+        return tuple(map(Alignment, sources, targets))
+
+    return replace(
+        result,
+        text=plain.text,
+        codes=plain.codes,
+        alternatives=tuple(as_found(source, other) for other in result.alternatives),
+        sentences=moved(result.sentences, outer=True),
+        alignments=moved(result.alignments, outer=False),
+    )
+
+
+def warned(result: SegmentTranslation, message: str) -> SegmentTranslation:
+    return replace(result, warnings=(*result.warnings, TranslationWarning("language", message)))
+
+
+def _step(segment: Segment, settings: Settings, raw: bool) -> Job[SegmentTranslation]:
+    if raw:
+        return translate_whole(settings.engine, segment.text, settings.prefix, settings.alignments)
+    return translate_segment(segment, settings)
 
 
 def _kept_terms(glossary: Glossary, source: str) -> Glossary | None:
     """The translations of the source's terms, each mapped to itself. A bare symbol is no term."""
-    plain, _ = undress(source)
-    targets = (term.target for term in glossary.find(plain, 0, len(plain)))
+    targets = (term.target for term in glossary.find(source, 0, len(source)))
     kept = {target: target for target in targets if WORD.search(target)}
     return Glossary(kept) if kept else None
 
 
-def _warned(result: Translation, message: str) -> Translation:
-    return replace(result, warnings=(*result.warnings, TranslationWarning("language", message)))
-
-
-def _compose(first: Translation, second: Translation) -> Translation:
+def _compose(first: SegmentTranslation, second: SegmentTranslation) -> SegmentTranslation:
     """The second step's result, with the warnings of both, and ranges in the first's source."""
     return replace(
         second,

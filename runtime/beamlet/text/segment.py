@@ -28,6 +28,16 @@ class Code(NamedTuple):
     is_number: bool = False  # the model reads a number for it, which keeps a count's grammar
     example: str | None = None  # that number, where not any will do: "1" in a singular
     keeps_order: bool = False  # among its like, since it takes its argument by position
+    ends_sentence: bool = False  # a placeholder that is no word, such as `<p>`
+
+
+Part = str | Code
+
+
+class Verbatim(tuple[Part, ...]):
+    """The payload of markup that was found in a segment's text. It turns back into these parts."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +49,7 @@ class Segment:
     context: str | None = None  # a key or a `msgctxt`, which tells equal texts apart
 
     @classmethod
-    def of(cls, parts: Iterable[str | Code], context: str | None = None) -> "Segment":
+    def of(cls, parts: Iterable[Part], context: str | None = None) -> "Segment":
         """Gives each code its place."""
         texts, codes, place = [], [], 0
         for part in parts:
@@ -50,7 +60,7 @@ class Segment:
             place += len(part)
         return cls("".join(texts), tuple(codes), context)
 
-    def parts(self) -> Iterator[str | Code]:
+    def parts(self) -> Iterator[Part]:
         """Texts and codes in reading order, as `of` takes them. No text is empty."""
         place = 0
         for code in self.codes:
@@ -65,13 +75,69 @@ class Segment:
         """With each code's spelling in its place. Nothing is escaped."""
         return "".join(part if isinstance(part, str) else part.spelling for part in self.parts())
 
+    def without_found_markup(self) -> "Segment":
+        """With each `Verbatim` code as the text that it was."""
+        if not any(isinstance(code.payload, Verbatim) for code in self.codes):
+            return self
+        return Segment.of(_flattened(self.parts()), self.context)
+
+    def split(self, places: Iterable[int]) -> "list[Segment]":
+        """Cut at these places. A pair that is cut gets a `SEAM` on either side of the cut."""
+        pieces: list[list[Part]] = [[]]
+        cuts, place, depth = sorted(places, reverse=True), 0, 0
+
+        def cut() -> None:
+            pieces[-1] += [Code("closing", SEAM)] * depth
+            pieces.append([Code("opening", SEAM)] * depth)
+            cuts.pop()
+
+        for part in self.parts():
+            if isinstance(part, Code):
+                if cuts and cuts[-1] == place and part.kind != "closing":
+                    cut()
+                depth += (part.kind == "opening") - (part.kind == "closing")
+                place += part.kind == "placeholder"
+            else:
+                while cuts and cuts[-1] < place + len(part):
+                    size = cuts[-1] - place
+                    pieces[-1].append(part[:size])
+                    part, place = part[size:], place + size
+                    cut()
+                place += len(part)
+            pieces[-1].append(part)
+        return [Segment.of(piece, self.context) for piece in pieces]
+
+    @classmethod
+    def joined(cls, pieces: "Iterable[Segment]") -> "Segment":
+        """Undoes `split`."""
+        parts = (part for piece in pieces for part in piece.parts())
+        return cls.of(part for part in parts if isinstance(part, str) or part.payload is not SEAM)
+
+
+SEAM = object()
+
+
+def _flattened(parts: Iterable[Part]) -> Iterator[Part]:
+    for part in parts:
+        if isinstance(part, Code) and isinstance(part.payload, Verbatim):
+            yield from _flattened(part.payload)
+        else:
+            yield part
+
 
 @dataclass(frozen=True)
 class SegmentTranslation(Translation):
     """The result for a segment. Its `text` is plain, and its ranges are in the plain texts."""
 
+    alternatives: tuple["SegmentTranslation", ...] = ()
     codes: tuple[Code, ...] = ()
 
     @property
     def segment(self) -> Segment:
         return Segment(self.text, self.codes)
+
+    def for_string(self) -> Translation:
+        """As a caller gets it who gave a bare string."""
+        fields = {name: value for name, value in vars(self).items() if name != "codes"}
+        fields["alternatives"] = tuple(other.for_string() for other in self.alternatives)
+        return Translation(**fields)

@@ -6,6 +6,7 @@ With a fast model the rules would cost more than the search. Skipping them never
 import re
 import unicodedata
 
+from beamlet.bundle import Manifest
 from beamlet.engine.engine import Engine, Output
 from beamlet.text import checks
 from beamlet.text.casing import may_be_heading
@@ -29,16 +30,16 @@ def is_plain_sentence(text: str, engine: Engine) -> bool:
     )
 
 
-def is_clean(source: str, output: Output) -> bool:
+def is_clean(source: str, output: Output, manifest: Manifest) -> bool:
     """Whether a review would neither change nor flag this translation of a plain sentence."""
-    text = output.text
+    text, languages = output.text, (manifest.source_language, manifest.target_language)
     return (
         not output.hit_limit
         and text[:1].isalnum()
         and _CLEAN_OUTPUT.fullmatch(text) is not None
-        and (source[-1] in ".?!" or text[-1] != ".")
+        and (source[-1] in ".?!" or text[-1] not in ".।")
         and checks.without_loops(source, text) == text
         and not checks.is_short(source, text)
         and not checks.has_same_words(source, text)
-        and not changed_numbers(source, text)
+        and not changed_numbers(source, text, languages)
     )

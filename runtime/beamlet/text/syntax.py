@@ -4,8 +4,14 @@ Every pattern is possessive or bounded, so that no input makes a scan quadratic.
 """
 
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from beamlet.languages.conventions import writes_percent_sign_first
 from beamlet.languages.patterns import lazy
+
+if TYPE_CHECKING:
+    import regex
 
 
 def _any_of(patterns: dict[str, str]) -> str:
@@ -38,6 +44,7 @@ _PRINTF_REST = r"[-+#0']*+(?:\d++|\*)?(?:\.(?:\d++|\*))?(?:hh?|ll?|[zjtL])?[A-Za
 _CHOICE_HEAD = r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,"
 
 _NOTATIONS = {
+    "placeholder": "\ufffc",
     "code": r"(?<!\p{Latin})(?:```[^`\n]++```|``[^`\n]++``|`[^`\n]++`)",
     "comment": r"<!--[^<\n]{0,2000}?-->|\{\\[^{}\n]++\}",  # or a subtitle's {\an8}
     "script": r"<%[^<\n]{0,2000}?%>",
@@ -52,12 +59,18 @@ _NOTATIONS = {
         r"|(?:~/|\.{1,2}/|/[\w.-]++/)[\w./-]*|(?:[\w.-]++\\)++[\w-]++\.[a-z]{1,4}\b)(?<!\.)"
     ),
     "escape": r"\\[nrt]",
-    "variable": r"%[A-Z][A-Z\d_]++%|(?<!\d)\$[A-Za-z_][A-Za-z\d_]*+|\$\([A-Za-z_]++\)",
+    "variable": (  # but not "20 $US"
+        r"%[A-Z][A-Z\d_]++%|(?<!\d)(?!(?<=\d\s)\$[A-Z]{2}\b)\$[A-Za-z_][A-Za-z\d_]*+|\$\([A-Za-z_]++\)"
+    ),
     "named": rf"%(?:\d++\$|\([^()\s%]++\)){_PRINTF_REST}|%%",
     # These take their arguments by position. "50%-off" is a percentage and a word, not one of them.
-    "positional": rf"(?!(?<=\d)%[-']?\p{{L}}{{2}})%{_PRINTF_REST}|\{{(?:[:!][^{{}}\n]*+)?\}}",
+    "positional": (
+        rf"(?!(?<=\d ?)%(?:[-'#]\p{{L}}|\p{{L}}{{2}}))(?!%\d++['’]\p{{L}})%{_PRINTF_REST}"
+        r"|\{(?:[:!][^{}\n]*+)?\}"
+    ),
     "choice": f"(?={_CHOICE_HEAD})" + _braces("[^{}]", 7),  # ICU's, with a text in each branch
-    "template": "[$%#]?" + _braces(r"[^{}\n]", 3) + r"|(?<!\d)%\d++",
+    "template": "[$%#]?" + _braces(r"[^{}\n]", 3),
+    "numbered": r"(?<!\d)%\d++",
     "emoji": r"\p{Regional_Indicator}{2}|[\d#*]\ufe0f?\u20e3|(?=\p{Extended_Pictographic})\X",
     # Kept even alone, so that a model never has a reason to write one. See RESERVED.
     "bracket": r"[<>{}`\\]",
@@ -135,10 +148,23 @@ _NOT_PROSE = re.compile(rf"{_SIGN}|_|[a-z\d][A-Z]|[A-Z]{{3}}|\(\)|(?<![A-Za-z])[
 
 
 def is_prose(text: str) -> bool:
-    """Whether there are only words and punctuation: no notation, no name and no dress."""
+    """Whether there are only words and punctuation: no notation, no name and no markup."""
     return not _NOT_PROSE.search(text)
 
 
-def notations(text: str) -> list[str]:
+def find_notations(text: str, language: str | None) -> Iterator["regex.Match[str]"]:
+    """`%80` is none in a language that writes its percentages so."""
+    for match in NOTATION.finditer(text) if _HAS_SIGN.search(text) else ():
+        if match.lastgroup != "numbered" or not writes_percent_sign_first(language):
+            yield match
+
+
+def notations(text: str, language: str | None) -> list[str]:
     """What a program would find in the text, sorted so that two texts can be compared."""
-    return sorted(match[0] for match in NOTATION.finditer(text)) if _HAS_SIGN.search(text) else []
+    return sorted(match[0] for match in find_notations(text, language))
+
+
+def without_notations(text: str, language: str | None) -> str:
+    for match in reversed(list(find_notations(text, language))):
+        text = text[: match.start()] + text[match.end() :]
+    return text

@@ -11,7 +11,7 @@ from beamlet.engine.tokenizers import load_tokenizer
 from beamlet.models.store import open_bundle
 from beamlet.ranges import Range
 from beamlet.search import SearchOptions
-from beamlet.text.pipeline import translate_text
+from beamlet.text.routes import Route
 
 
 def letters(text):
@@ -36,7 +36,20 @@ def through():
     tokenizer = load_tokenizer(bundle)
     manifest = replace(bundle.manifest, sentence_length=32)
 
-    def translate(write, text, manifest=manifest, retry=None, attend=None, **options):
+    def translate(
+        write,
+        text,
+        manifest=manifest,
+        retry=None,
+        attend=None,
+        tokenizer=tokenizer,
+        languages=None,
+        **options,
+    ):
+        if languages:
+            source, target = languages.split()
+            manifest = replace(manifest, source_language=source, target_language=target)
+
         def run(writer, sentences):
             yield None
             return [[Output(writer(sentence.text).strip(), (), False)] for sentence in sentences]
@@ -53,7 +66,7 @@ def through():
             retry=lambda sentences, fault: run(retry or write, sentences),
             align=align,
         )
-        job = translate_text(engine, text, **options)
+        job = Route([engine], **options).follow(text)
         try:
             while True:
                 next(job)
@@ -70,6 +83,7 @@ def through():
         spec = replace(bundle.manifest.tokenizer, placeholders=placeholders)
         return replace(bundle.manifest, tokenizer=spec)
 
+    translate.with_sentence_length = lambda pieces: replace(manifest, sentence_length=pieces)
     translate.manifest, translate.seen = bundle.manifest, seen
     translate.with_placeholders, translate.random_attention = with_placeholders, random_attention
     return translate

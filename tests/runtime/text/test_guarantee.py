@@ -18,18 +18,18 @@ SPANS = [
 ]
 WORDS = ["the", "Cat", "sees", "no", "dog,", "here.", "Why?", "END", "X1", "3", "-", "\n", "(a)"]
 JUNK = ["<i>", "</b>", "%s", "%", "{", "}", "<", "`", "http://evil.example", "a@b.cc", "$", "\\n"]
-STAND_INS = ["⟦0⟧", "⟦1⟧", "⟦7⟧", "X1", "X2", "X9", "X12"]
+MASK_TOKENS = ["⟦0⟧", "⟦1⟧", "⟦7⟧", "X1", "X2", "X9", "X12"]
 SEEDS = st.integers(0, 10**9)
 
 
 def hostile(seed):
-    """Drops, repeats and reorders tokens, fuses them, and invents spans and stand-ins."""
+    """Drops, repeats and reorders tokens, fuses them, and invents spans and mask tokens."""
     chooser = random.Random(seed)
 
     def write(source):
         tokens = re.findall(r"⟦\d⟧|\w+|\S", source)
         tokens = [token for token in tokens for _ in range(chooser.choice([0, 1, 1, 1, 2]))]
-        tokens += chooser.sample([*JUNK, *STAND_INS, "mot", "été"], chooser.randint(0, 3))
+        tokens += chooser.sample([*JUNK, *MASK_TOKENS, "mot", "été"], chooser.randint(0, 3))
         if chooser.random() < 0.7:
             chooser.shuffle(tokens)
         return "".join(token + chooser.choice(["", " ", " "]) for token in tokens)

@@ -1,9 +1,8 @@
-"""Dress never changes a word, and comes back whole, well nested and on the right words."""
+"""Markup never changes a word, and comes back whole, well nested and on the right words."""
 
 import random
 import re
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ from tests.support.tools import draws
 
 from beamlet.engine.alignment import AttentionMap, piece_ranges
 from beamlet.ranges import Range
+from beamlet.text.segment import PLACEHOLDER, Code, Segment
 
 SENTENCES = [
     "The shop is closed today.",
@@ -23,77 +23,119 @@ SENTENCES = [
     "Go.",
     'He calls it "the best", and "{name}" too.',
 ]
-NUMBERED = re.compile(r"</?x\d+>|<xm\d+/>")
+OTHER_SCRIPTS = {
+    "zh en": ["商店今天不开门。", "我们没有钱，孩子们在外面玩！", "他说：“明天见。”"],
+    "th en": ["วันนี้ร้านปิด", "เด็กกำลังเล่นอยู่ข้างนอก และเราไม่มีเงิน"],
+    "ar en": ["المتجر مغلق اليوم.", "ليس لدينا مال، والأطفال يلعبون في الخارج!"],
+}
 
 
-def dressed(chooser, plain):
-    """With tags and marks at any place, within words and spans too."""
-    tags, unclosed = [], []
+def marked_up(chooser, plain):
+    """A segment with pairs and points at any place, within words and spans too."""
+    codes, unclosed = [], []
     for number in range(chooser.randint(1, 9)):
         while unclosed and chooser.random() < 0.6:
-            tags.append(f"</x{unclosed.pop()}>")
-        is_mark = chooser.random() < 0.3
-        tags.append(f"<xm{number}/>" if is_mark else f"<x{number}>")
-        unclosed += [] if is_mark else [number]
-    tags += [f"</x{number}>" for number in reversed(unclosed)]
-    spans = [range(m.start() + 1, m.end()) for m in re.finditer(r"%d|{name}|help@\S+|\d", plain)]
-    places = [p for p in range(len(plain) + 1) if not any(p in span for span in spans)]
-    for place, tag in zip(
-        sorted(chooser.choices(places, k=len(tags)))[::-1], tags[::-1], strict=True
-    ):
-        plain = plain[:place] + tag + plain[place:]
-    return plain
+            codes.append(Code("closing", unclosed.pop()))
+        is_point = chooser.random() < 0.3
+        codes.append(Code("standalone" if is_point else "opening", number))
+        unclosed += [] if is_point else [number]
+    codes += [Code("closing", number) for number in reversed(unclosed)]
+    places = sorted(chooser.choices(range(len(plain) + 1), k=len(codes)))
+    return Segment(plain, tuple(c._replace(place=p) for c, p in zip(codes, places, strict=True)))
 
 
-def parents(text):
-    root = ElementTree.fromstring(f"<r>{''.join(NUMBERED.findall(text))}</r>")
-    return sorted((child.tag, parent.tag) for parent in root.iter() for child in parent)
+def structure(codes):
+    """Each pair or point with its parent, and the points in their order."""
+    parents, unclosed = {}, [None]
+    for code in codes:
+        if code.kind == "closing":
+            assert unclosed.pop() == code.payload
+        else:
+            parents[code.payload] = unclosed[-1]
+            unclosed += [code.payload] * (code.kind == "opening")
+    assert unclosed == [None]
+    return parents, [code.payload for code in codes if code.kind == "standalone"]
 
 
-def check_dress(text, result, plain_result):
-    assert NUMBERED.sub("", result.text).replace('"', "") == plain_result.text.replace('"', "")
-    assert result.text.count('"') == text.count('"')
-    assert parents(result.text) == parents(text)
-    assert re.findall(r"<xm\d+/>", result.text) == re.findall(r"<xm\d+/>", text)
+def check_markup(segment, result, plain_result):
+    assert result.text == plain_result.text
+    assert structure(result.codes) == structure(segment.codes)
+    places = [code.place for code in result.codes]
+    assert places == sorted(places)
+    assert places[-1] <= len(result.text)
 
 
 @pytest.mark.parametrize("has_attention", [True, False])
-def test_random_dress_changes_no_word_under_a_hostile_model(through, has_attention):
-    attend = through.random_attention if has_attention else None
+@pytest.mark.parametrize("languages", ["en fr", *OTHER_SCRIPTS])
+def test_random_markup_changes_no_word_under_a_hostile_model(through, languages, has_attention):
+    options = {"attend": through.random_attention if has_attention else None}
+    options["languages"] = languages
+    for seed in range(draws(60)):
+        chooser = random.Random(seed)
+        plain = " ".join(chooser.choices(OTHER_SCRIPTS.get(languages, SENTENCES), k=seed % 3 + 1))
+        segment = marked_up(chooser, plain)
+        result, bare = (through(hostile(seed), t, **options) for t in (segment, Segment(plain)))
+        check_markup(segment, result, bare)
+        assert through(str, segment, **options).segment == segment
+
+
+@pytest.mark.parametrize("written", ["Anmelden", "登录", "เข้าสู่ระบบ", "تسجيل", "请立即登录。"])
+def test_random_markup_fits_around_a_translation_of_one_word(through, written):
+    for seed in range(draws(60)):
+        segment = marked_up(random.Random(seed), "Sign in right now.")
+        result = through(lambda _: written, segment, attend=through.random_attention)
+        check_markup(segment, result, Segment(written))
+
+
+def test_random_markup_changes_no_word_of_a_real_model(translator):
+    chooser = random.Random(0)
+    segments = [marked_up(chooser, plain) for plain in SENTENCES * 4]
+    results = translator.translate_segments([*segments, *map(Segment, SENTENCES)])
+    for segment, result, bare in zip(segments, results, results[len(segments) :] * 4, strict=False):
+        check_markup(segment, result, bare)
+
+
+def test_placeholders_are_told_apart_when_the_model_moves_them(through):
+    first, second = Code("placeholder", "first"), Code("placeholder", "second")
+    segment = Segment.of([first, f" saw {PLACEHOLDER} and ", second])
+    result = through(lambda _: "⟦2⟧ et ⟦1⟧ vus par ⟦0⟧", segment)
+    parts = [part if isinstance(part, str) else part.payload for part in result.segment.parts()]
+    assert parts == ["second", f" et {PLACEHOLDER} vus par ", "first"]
+
+
+def test_nothing_in_a_segments_text_is_markup(through):
+    assert through.seen(Segment("Put a <div> or <b>x</b> here")) == ["Put a ⟦0⟧ or ⟦1⟧ x ⟦2⟧ here"]
+
+
+def test_a_segment_that_is_split_and_joined_is_the_same():
     for seed in range(draws(100)):
         chooser = random.Random(seed)
-        plain = " ".join(chooser.sample(SENTENCES, chooser.randint(1, 3)))
-        text = dressed(chooser, plain)
-        result, bare = (through(hostile(seed), t, attend=attend) for t in (text, plain))
-        check_dress(text, result, bare)
-        assert through(str, text, attend=attend).text == text
-
-
-def test_random_dress_changes_no_word_of_a_real_model(translator):
-    chooser = random.Random(0)
-    texts = [dressed(chooser, plain) for plain in SENTENCES * 4]
-    results = translator.translate_batch([*texts, *SENTENCES])
-    for text, result, bare in zip(texts, results, results[len(texts) :] * 4, strict=False):
-        check_dress(text, result, bare)
+        segment = marked_up(chooser, SENTENCES[1])
+        pieces = segment.split(chooser.sample(range(1, len(segment.text)), 3))
+        assert len(pieces) == 4
+        for piece in pieces:
+            kinds = [code.kind for code in piece.codes]
+            assert kinds.count("opening") == kinds.count("closing")
+        assert Segment.joined(pieces) == segment
 
 
 @pytest.mark.parametrize(
     ("opening", "closing"),
     [
-        *((sign, sign) for sign in ["*", "**", "***", "_", "__", "~~", '"', "'", '\\"']),
+        *((sign, sign) for sign in ["*", "**", "***", "_", "__", "~~", '\\"']),
         *[
             ("[", "](a_b.md)"),
             ("![", '](http://a.org/x "Title")'),
             ("[", "][ref]"),
             ("[b]", "[/b]"),
         ],
-        *[("“", "”"), ("‘", "’"), ("« ", " »"), ("„", "“"), ("**_", "_**"), ("\u2068", "\u2069")],
-        *[('<a href="x">', "</a>"), ("<0>", "</0>"), ("\x1b[1m", "\x1b[0m"), ('"<b>', '</b>"')],
+        *[("**_", "_**"), ("\u2068", "\u2069")],
+        *[('<a href="x">', "</a>"), ("<0>", "</0>"), ("\x1b[1m", "\x1b[0m")],
     ],
 )
 def test_each_kind_of_pair_follows_its_words(through, opening, closing):
     text = f"I see the {opening}important{closing} question."
-    assert [s.replace('"', "") for s in through.seen(text)] == ["I see the important question."]
+    assert through.seen(text) == ["I see the important question."]
     result = through(lambda _: "Je vois la question importante.", text)
     assert result.text == f"Je vois la question {opening}importante{closing}."
 
@@ -131,13 +173,12 @@ LINKS = {"Il": "He", "quitte": "exits", "la": "the", "voiture": "car", "rouge": 
     [
         ("He exits the <b>red</b> <i>car</i>.", "Il quitte la <i>voiture</i> <b>rouge</b>."),
         ("He exits <a>the <b>red</b> car.</a>", "Il quitte <a>la voiture <b>rouge</b>.</a>"),
-        ("He e<x1>x</x1>its the red car.", "Il <x1>quitte</x1> la voiture rouge."),
-        ("He exits <xm1/>the red car.", "Il quitte <xm1/>la voiture rouge."),
-        ("He exits<xm1/> the red car.", "Il quitte<xm1/> la voiture rouge."),
-        ("He <xm1/> exits <xm2/> the red car.", "Il <xm1/> quitte <xm2/> la voiture rouge."),
+        ("He e<u>x</u>its the red car.", "Il <u>quitte</u> la voiture rouge."),
+        ("He exits <wbr>the red car.", "Il quitte <wbr>la voiture rouge."),
+        ("He exits<wbr> the red car.", "Il quitte<wbr> la voiture rouge."),
+        ("He <wbr> exits <wbr> the red car.", "Il <wbr> quitte <wbr> la voiture rouge."),
         ("He exits<sup>1</sup> the red car.", "Il quitte<sup>1</sup> la voiture rouge."),
         ("He ex\u00adits the red car.", "Il quitte la voiture rouge."),
-        ('He exits "the red car."', 'Il quitte "la voiture rouge."'),
     ],
 )
 def test_marks_follow_the_attention(through, text, expected):
@@ -152,7 +193,6 @@ def test_marks_follow_the_attention(through, text, expected):
         ("See www.exam<wbr>ple.org now", "Vois donc ⟦0⟧", "Vois donc www.exam<wbr>ple.org"),
         ("Not <b>today</b>", "Pas aujourd'hui", "Pas <b>aujourd'hui</b>"),
         ("The <b>image</b>", "L'image", "L'<b>image</b>"),
-        ('"No money."', "« Pas d'argent.", '"Pas d\'argent."'),
         ("No money.", "*Pas* \"d'argent.", "Pas d'argent."),
     ],
 )
@@ -160,23 +200,10 @@ def test_marks_stand_between_words_unless_the_word_was_copied(through, text, wri
     assert through(lambda _: written, text).text == expected
 
 
-@pytest.mark.parametrize(
-    ("written", "expected"),
-    [
-        ("Il lit « Le Jardin », pour ⟦0⟧.", "Il lit “Le Jardin”, pour {x}."),
-        ('Il lit "Le Garden, pour ⟦0⟧.', "Il lit Le “Garden,” pour {x}."),
-    ],
-)
-def test_a_quotation_within_a_sentence_is_shown_and_comes_back_whole(through, written, expected):
-    text = "He reads “Garden,” for {x}."
-    assert through.seen(text) == ['He reads "Garden," for ⟦0⟧.']
-    assert through(lambda _: written, text).text == expected
-
-
 def test_marks_leave_no_line_empty(through):
-    text = "One <xm1/>two three <xm2/>four <xm3/>five six"
+    text = "One <wbr>two three <wbr>four <wbr>five six"
     result = through(lambda _: "Aa bb cc dd !", text, attend=through.random_attention)
-    assert result.text == "Aa <xm1/>bb <xm2/>cc <xm3/>dd !"
+    assert result.text == "Aa <wbr>bb <wbr>cc <wbr>dd !"
 
 
 def test_a_pair_that_gets_no_word_is_flagged(through):
@@ -184,17 +211,12 @@ def test_a_pair_that_gets_no_word_is_flagged(through):
     assert [warning.kind for warning in result.warnings] == ["fallback"]
 
 
-def test_quotation_marks_become_english_in_english(through):
-    manifest = replace(through.manifest, source_language="fr", target_language="en")
-    assert through(lambda _: "Come in.", "« Entrez. »", manifest).text == "“Come in.”"
-
-
 def test_tags_may_nest_to_any_depth(through):
     text = f"See {'<b>' * 3000}the{'</b>' * 3000} cat"
     assert through(str.upper, text).text == text.upper().replace("B>", "b>")
 
 
-def test_only_sentences_with_dress_inside_are_aligned(through):
+def test_only_sentences_with_markup_inside_are_aligned(through):
     asked = []
     text = '<b>One here.</b> "Two there." Three <i>too</i>. Four.'
     through(str.upper, text, attend=lambda read, _: asked.append(read))

@@ -28,7 +28,7 @@ def kinds(result):
         ('"Stop. Put it down." "Why?" he asked.', ["Stop.", "Put it down.", '"Why?" he asked.']),
         ("It weighs approx. five tons. ok", ["It weighs approx. five tons. ok"]),
         ("im here. where are you", ["im here.", "where are you"]),
-        ("<No items found>", ["⟦0⟧ No items found⟦1⟧"]),
+        ("<No items found>", ["⟦0⟧ No items found ⟦1⟧"]),
         ("See example.com/help/contact-us or Example.org.", ["See ⟦0⟧ or ⟦1⟧."]),
         ("Open C:\\Users\\My Documents\\notes.txt or docs\\readme.txt", ["Open ⟦0⟧ or ⟦1⟧"]),
         ("Line one\\nLine two", ["Line one", "Line two"]),
@@ -100,6 +100,7 @@ def test_a_dropped_span_is_retried_and_then_placed_by_rule(through):
     [
         ("dog", "chien chien chien", "chien", ["loop"]),
         ("dog", "chien, chien.", "chien", ["loop"]),
+        ("Children", "Anak-anak", "Anak-anak", []),
         ("Go home.", "Rentre à la à la à la à la maison.", "Rentre à la maison.", ["loop"]),
         ("Fine.", "Bieeeeeeeeeeeen.", "Bien.", ["loop"]),
         ("No, no, no!", "Non, non, non !", "Non, non, non !", []),

@@ -23,7 +23,7 @@ NUMBERS = [
 
 
 @pytest.mark.parametrize("kept", NAMES + NUMBERS)
-def test_what_must_not_change_has_a_stand_in(through, kept):
+def test_what_must_not_change_has_a_mask_token(through, kept):
     text = f"We use {kept} today."
     assert through.seen(text) == [f"We use {'27' if kept in NUMBERS else '⟦0⟧'} today."]
     assert through(str.upper, text).text == f"WE USE {kept} TODAY."
@@ -110,7 +110,7 @@ def test_text_that_comes_back_untouched_is_flagged_unless_it_is_a_name(through, 
     ],
 )
 def test_numbers_may_change_their_form_only(source, translation, is_same):
-    assert (not changed_numbers(source, translation)) == is_same
+    assert (not changed_numbers(source, translation, ("en", "fr"))) == is_same
 
 
 def test_a_term_beats_a_name_only_as_a_whole(through):

@@ -1,7 +1,7 @@
 """Pairs as the runtime's text layer will present them to the model.
 
-That layer takes off tags and quotation marks, splits sentences, reads capitals in normal case, and
-puts stand-ins where placeholders, addresses and code stood. Training on anything else would teach
+That layer takes out inline markup, splits sentences, reads capitals in normal case, and
+puts mask tokens where placeholders, addresses and code stood. Training on anything else would teach
 the model text that it never gets to see.
 """
 
@@ -14,11 +14,13 @@ from beamlet.bundle import TokenizerSpec
 from beamlet.engine.tokenizers import SENTENCEPIECE, make_tokenizer
 from beamlet.errors import OptionError
 from beamlet.io.corpora import Pair
-from beamlet.languages.writing_systems import is_spaced
+from beamlet.languages.writing_systems import is_latin
 from beamlet.ranges import Range
-from beamlet.text.markup.extraction import undress
-from beamlet.text.masking.masking import MaskedSentence, MaskingRules
+from beamlet.text.markup.extraction import find_markup
+from beamlet.text.masking.masking import MaskedSentence
+from beamlet.text.masking.rules import MaskingRules
 from beamlet.text.masking.spans import find_spans
+from beamlet.text.segment import Segment
 from beamlet.text.sentences import Splitter
 from beamlet_training.data.pieces import Vocabularies
 
@@ -29,8 +31,9 @@ class Presenter:
     def __init__(
         self, vocabularies: Vocabularies, source_language: str | None, target_language: str | None
     ) -> None:
-        self._source = _reader(vocabularies.source, source_language, vocabularies.placeholders)
-        self._target = _reader(vocabularies.target, target_language, vocabularies.placeholders)
+        tokens = vocabularies.placeholders
+        self._source = _rules(vocabularies.source, source_language, target_language, tokens)
+        self._target = _rules(vocabularies.target, target_language, source_language, tokens)
         self.unfit = 0  # the sentences so far whose target the model could not have written
 
     def present(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
@@ -64,10 +67,10 @@ class Presenter:
             target = " ".join(source.mask(target).split())
         except OptionError:  # the target has a placeholder that the source lacks
             return None
-        for (start, end), stand_in in reversed(source.stand_ins_in(target)):
+        for (start, end), token in reversed(source.tokens_in(target)):
             before, after = target[:start], target[end:]  # set apart from words, as in the source
-            target = before + " " * is_spaced(before[-1:]) + stand_in
-            target += " " * is_spaced(after[:1]) + after
+            target = before + " " * is_latin(before[-1:]) + token
+            target += " " * is_latin(after[:1]) + after
         restored, tokenizer = source.restore(target), self._target.tokenizer
         if not source.has_room or restored.missing or restored.used_fallback:
             return None
@@ -79,24 +82,24 @@ class Presenter:
 
 
 class _Side:
-    def __init__(self, text: str, reader: MaskingRules) -> None:
-        self.text, _ = undress(text)
-        spans, _ = find_spans(self.text, reader.tokenizer, None, False, False)
-        self._reader, self._splitter = reader, Splitter(self.text, spans)
-        self.sentences = list(self._splitter.sentences(reader.language))
+    def __init__(self, text: str, rules: MaskingRules) -> None:
+        self.text = find_markup(Segment(text)).text
+        spans, _ = find_spans(self.text, rules)
+        self._rules, self._splitter = rules, Splitter(self.text, spans)
+        self.sentences = list(self._splitter.sentences(rules.source_language))
 
     @property
     def whole(self) -> Range:
         return Range(self.sentences[0].start, self.sentences[-1].end)
 
     def masked(self, part: Range) -> MaskedSentence:
-        return MaskedSentence(self.text, part, self._splitter.spans_in(*part), self._reader, ())
+        spans, quotations = self._splitter.spans_in(*part), self._splitter.quotations(part)
+        return MaskedSentence(self.text, part, spans, self._rules, (), quotations)
 
 
-def _reader(
-    vocabulary: SentencePieceProcessor, language: str | None, placeholders: tuple[str, ...]
+def _rules(
+    vocabulary: SentencePieceProcessor, own: str | None, other: str | None, tokens: tuple[str, ...]
 ) -> MaskingRules:
     files = {SENTENCEPIECE: vocabulary.serialized_model_proto()}
-    return MaskingRules(
-        make_tokenizer(TokenizerSpec("sentencepiece"), files), language or "en", placeholders
-    )
+    tokenizer = make_tokenizer(TokenizerSpec("sentencepiece"), files)
+    return MaskingRules(tokenizer, own or "en", other, tokens)

@@ -16,7 +16,10 @@ from beamlet.search.protocol import Floats
 
 _ELISION = r"(?i:[cdjlmnst]|(?:jus|lors|puis)?qu|un|(?:a|da|de|ne|su)ll)['’](?=\w|$)"  # l'eau
 _WITHIN_NUMBER = r"(?<=\d)[.,:](?=\d)"
-_SOURCE_WORD, _TARGET_WORD = (  # dress may cover half of "drop-down", but never half of "peut-être"
+(
+    _SOURCE_WORD,
+    _TARGET_WORD,
+) = (  # a tag may cover half of "drop-down", but not of "peut-être"
     lazy(rf"(?V1){_ELISION}|{SPACED}++(?:(?:{joint}|{_WITHIN_NUMBER}){SPACED}++)*+|\S\p{{M}}*+")
     for joint in ("['’]", "['’-]")
 )
@@ -25,19 +28,19 @@ _DIAGONAL_SHARPNESS = 8.0
 _DIAGONAL_WEIGHT = 0.02  # beside attention, word order only breaks ties
 _STEM = 4  # letters that two words must share to count as related: "importance", "importante"
 
-StandIns = Sequence[tuple[Range, str]]
+MaskTokens = Sequence[tuple[Range, str]]
 
 
 class Wording(NamedTuple):
     """A source or its translation, as the user has it and as the model has it.
 
-    The two differ in case, in stand-ins, and wherever the output was mended.
+    The two differ in case, in mask tokens, and wherever the output was mended.
     """
 
     text: str
-    spans: StandIns  # where they are in `text`, and what stood for each
+    spans: MaskTokens  # where they are in `text`, and what stood for each
     model_text: str
-    stand_ins: StandIns  # where they are in `model_text`
+    tokens: MaskTokens  # where they are in `model_text`
 
 
 class SoftAlignment(NamedTuple):
@@ -76,8 +79,8 @@ def align(source: Wording, target: Wording, attention: AttentionMap | None) -> S
     across, down = ((np.arange(len(w.keys)) + 0.5) / len(w.keys) for w in (columns, rows))
     weights = _normalised(np.exp(-_DIAGONAL_SHARPNESS * abs(down[:, None] - across)))
     if attention is not None:
-        read = _split(source.model_text, source.stand_ins, True)
-        written = _split(target.model_text, target.stand_ins, False)
+        read = _split(source.model_text, source.tokens, True)
+        written = _split(target.model_text, target.tokens, False)
         by_word = (
             _pieces_in_words(attention.output, written, rows).T
             @ attention.weights
@@ -95,16 +98,16 @@ def align(source: Wording, target: Wording, attention: AttentionMap | None) -> S
     return SoftAlignment(columns.ranges, rows.ranges, _normalised(weights))
 
 
-def _split(text: str, stand_ins: StandIns, is_source: bool) -> _Words:
-    """A range that has a stand-in is one word, whatever it holds."""
+def _split(text: str, tokens: MaskTokens, is_source: bool) -> _Words:
+    """A range that has a mask token is one word, whatever it holds."""
     words, place = _Words([], []), 0
-    for whole, stand_in in [*stand_ins, (Range(len(text), len(text)), "")]:
+    for whole, token in [*tokens, (Range(len(text), len(text)), "")]:
         for match in (_SOURCE_WORD if is_source else _TARGET_WORD).finditer(text, place, whole[0]):
             words.ranges.append(Range(*match.span()))
             words.keys.append(match[0].lower().replace("’", "'"))
         if whole.end > whole.start:
             words.ranges.append(whole)
-            words.keys.append(stand_in)
+            words.keys.append(token)
         place = whole.end
     return words
 

@@ -1,87 +1,100 @@
-"""Taking the dress off a text: tags, emphasis, links, quotation marks and invisible characters.
+"""Finding the inline markup in a text: tags, emphasis, links and invisible characters.
 
-What is left is the text as it would have been written without them. Only that is translated, so
-dress cannot change a word. For the one exception, see quotations.py.
+Each piece becomes a code, and what is left is the text as it would have been written without them.
+Only that is translated, so markup cannot change a word.
 """
 
-import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import islice
+from operator import attrgetter
+from typing import TYPE_CHECKING
 
+from beamlet.errors import TooLongError
 from beamlet.languages.patterns import lazy
+from beamlet.text.segment import Code, CodeKind, Part, Segment, Verbatim
 from beamlet.text.syntax import NOTATION, is_prose
 
-BLOCK_TAGS = frozenset({"br", "hr", "p", "div", "li", "ul", "ol", "td", "th", "tr"})
-SOFT_HYPHENS = ("\u00ad", "&shy;")
-DRESS_SIGN = re.compile(r'["«»“”„「」『』*_~\[\]#]')
-"""A model may write one of these only if it has read it, or it would add dress of its own."""
+if TYPE_CHECKING:
+    import regex
 
+MAX_CODES = 100_000  # in one text. Placing more would hold a worker for too long.
+SOFT_HYPHENS = ("\u00ad", "&shy;")
+
+_BLOCK_TAGS = frozenset({"br", "hr", "p", "div", "li", "ul", "ol", "td", "th", "tr"})
 # A tag without a partner is a word, like <img> or the <file> of a usage line, unless it is here.
-_POINT_TAG = lazy(
-    r"</.*|<(?i:xm\d+/|wbr\b.*|(?:a|b|em|font|i|small|span|strong|u)\b(?!-).*(?<!/))>"
-)
-_QUOTES = {  # each opening mark, and those that may close it
-    '"': '"”',
-    "“": '”"',
-    "„": '“”"',
-    "”": "”",
-    "«": "»",
-    "»": "«",
-    "「": "」",
-    "『": "』",
-}
-_TAG = "\ufffc"  # stands for a tag in the outline, where it is neither a letter nor a space
+_POINT_TAG = lazy(r"</.*|<(?i:wbr\b.*|(?:a|b|em|font|i|small|span|strong|u)\b(?!-).*(?<!/))>")
+_TAG = "\ue000"  # stands for a tag in the outline, where it is neither a letter nor a space
 _PYTHON_NAME = r"__(?:all|call|dict|doc|file|init|main|name|repr|str|version)__"
-_LIGHT_DRESS = lazy(
+_INVISIBLES = (
+    r"(?P<direction>[\u202a-\u202e\u2066-\u2069])"
+    # In a caseless script, these are spelling or show where a line may break: they are text.
+    r"|(?P<invisible>\u00ad++|(?<!\p{Lo}[\p{M}\p{P}\p{Cf}\s]{0,4})[\u200b-\u200f\u2060\ufeff]++)"
+)
+_INVISIBLE = lazy(_INVISIBLES)
+_LIGHT_MARKUP = lazy(
     rf"{_PYTHON_NAME}|\\[*_~]|[*_~]{{7,}}|(?P<emphasis>[*_~]++)"
     r"|(?P<bbcode>\[/?(?P<name>(?i:[bisu]|color|size|url))(?:=[^\[\]\s]++)?\](?!\())"
     r"|(?P<link>(?<![\w\\\]])!?\["
     rf"|\]\((?:[^()\n{_TAG}]++|\([^()\s{_TAG}]*+\))*+\)|\]\[[\w -]*+\]|\])"
-    r"""|(?P<quote>\\?["“”„«»「」『』])"""
-    r"|(?P<single>(?<![\w\\])['‘](?=[^\s'])(?!\d\ds)|(?<=[^\s\\])['’](?!\w))"
-    r"|(?P<direction>[\u202a-\u202e\u2066-\u2069])"
-    r"|(?P<invisible>[\u00ad\u200b\u200e\u200f\u2060\ufeff]"
-    r"|(?<![^\p{Latin}\s\p{P}])[\u200c\u200d])"  # in other scripts, joiners are spelling
+    rf'|(?P<escaped_quote>\\")|{_INVISIBLES}'
 )
 _EMPHASIS_SIGN = lazy(r"[*_]|~~")
 _OPENS_EMPHASIS = lazy(rf"""(?<![\w/@#])[*_~]++(?:[\w"'“‘«(\[¿¡#@$-]|{_TAG})""")
 _CLOSES_EMPHASIS = lazy(r"(?<=[^\s*_~])[*_~]++(?!\w)")
 _FOOTNOTE = lazy(rf"(?<=\p{{Ll}}{{3}}[.,;!?]?){_TAG}++(\d{{1,3}}|\[\d{{1,3}}\]){_TAG}++(?!\w)")
+_PLACE = attrgetter("place")
 
 
-class Mark(NamedTuple):
-    """A piece of dress, and where it stood in the plain text."""
-
-    place: int
-    text: str
-    partner: int | None = None  # the index of the other half of a pair; None for a point
-    trails: bool = False  # it goes with the word before it, and not with the word after
-
-
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Candidate:
-    """Something that may be dress: an asterisk, for one, is dress only if it finds a partner."""
+    """Something that may be markup: an asterisk, for one, is markup only if it finds a partner."""
 
     start: int
     end: int
     opens: Hashable = None  # the kind of pair that it can open
-    closes: tuple[Hashable, ...] = ()  # the kinds that it can close
-    stands_alone: bool = False  # whether it is still dress without a partner
+    closes: Hashable = None
+    stands_alone: bool = False  # whether it is still markup without a partner
+    is_block: bool = False
+    code: Code | None = None  # where the segment had it already
     partner: "_Candidate | None" = None
+    is_closing: bool = False
 
 
-def undress(text: str) -> tuple[str, list[Mark]]:
-    """The plain text, and its marks in order. Pairs of marks are well nested."""
-    if is_prose(text):
-        return text, []
-    tags, outline = _find_tags(text)
-    _match_pairs(tags)
-    tags, outline = _with_footnotes_whole(tags, outline)
-    candidates = sorted([*tags, *_find_light_dress(outline)], key=lambda found: found.start)
-    _match_pairs(_confined_to_tags(candidates))
-    return _take_off(text, [found for found in candidates if _is_dress(found, text)])
+def find_markup(segment: Segment) -> Segment:
+    """With a `Verbatim` code for each piece of markup in its text. Pairs are well nested."""
+    if is_prose(segment.text):
+        return segment
+    tags, outline = _find_tags(segment.text)
+    found = _paired(_given(segment), tags)
+    found, outline = _with_footnotes_whole(found, outline)
+    return _extracted(segment, _paired(found, _light_markup(_LIGHT_MARKUP, outline)))
+
+
+def find_invisibles(segment: Segment) -> Segment:
+    """The same for invisible characters alone, which are markup in any text."""
+    if segment.text.isascii() or not _INVISIBLE.search(segment.text):
+        return segment
+    found = _light_markup(_INVISIBLE, segment.text)
+    return _extracted(segment, _paired(_given(segment), found))
+
+
+def check_count(codes: int) -> None:
+    if codes > MAX_CODES:
+        raise TooLongError(f"the text has more pieces of markup than the limit of {MAX_CODES:,}")
+
+
+def _given(segment: Segment) -> list[_Candidate]:
+    """The codes that have no width. A placeholder is a character of the text."""
+    given = []
+    for code in segment.codes:
+        if code.kind != "placeholder":
+            opens, closes = code.kind == "opening", code.kind == "closing"
+            given.append(_Candidate(code.place, code.place, opens, closes, True, code=code))
+    _match_pairs(given)
+    return given
 
 
 def _find_tags(text: str) -> tuple[list[_Candidate], str]:
@@ -93,47 +106,45 @@ def _find_tags(text: str) -> tuple[list[_Candidate], str]:
             found = _half(match.span(), "colour", closes=bool(match["reset"]), stands_alone=True)
         elif match["comment"] or match[0] in SOFT_HYPHENS:
             found = _Candidate(*match.span(), stands_alone=True)
-        elif name and name not in BLOCK_TAGS:
+        elif name in _BLOCK_TAGS:
+            found = _Candidate(*match.span(), stands_alone=True, is_block=True)
+        elif name:
             found = _Candidate(*match.span(), stands_alone=bool(_POINT_TAG.fullmatch(match[0])))
             if not match[0].endswith("/>"):
                 found = _half(match.span(), name, match[0][1] == "/", found.stands_alone)
         if found:
             tags.append(found)
+            check_count(len(tags))
         if not match["bracket"]:
-            filler = _TAG if name or found else "x"
-            outline += [text[place : match.start()], filler * len(match[0])]
+            outline += [text[place : match.start()], (_TAG if found else "x") * len(match[0])]
             place = match.end()
     return tags, "".join(outline) + text[place:]
 
 
 def _half(span: tuple[int, int], kind: str, closes: bool, stands_alone: bool = False) -> _Candidate:
-    return _Candidate(*span, None if closes else kind, (kind,) * closes, stands_alone)
+    return _Candidate(*span, None if closes else kind, kind if closes else None, stands_alone)
 
 
 def _with_footnotes_whole(tags: list[_Candidate], outline: str) -> tuple[list[_Candidate], str]:
-    """The number in "a claim<sup>1</sup>" is part of the dress, or the word would be "claim1"."""
+    """The number in "a claim<sup>1</sup>" is part of the markup, or the word would be "claim1"."""
     kept: list[_Candidate] = []
     blanked = list(outline)
     for tag in tags:
-        if kept and tag.start < kept[-1].end:
+        if kept and tag.start < kept[-1].end and not tag.code:
             continue
-        end = tag.partner.end if tag.opens and tag.partner else 0
-        if (
-            end
-            and (note := _FOOTNOTE.match(outline, tag.start))
-            and note.end(1) < end <= note.end()
-        ):
+        end = tag.partner.end if tag.partner and not (tag.is_closing or tag.code) else 0
+        note = _FOOTNOTE.match(outline, tag.start) if end else None
+        if note and note.end(1) < end <= note.end():
             tag = _Candidate(tag.start, end, stands_alone=True)
             blanked[tag.start : end] = _TAG * (end - tag.start)
         kept.append(tag)
     return kept, "".join(blanked)
 
 
-def _find_light_dress(outline: str) -> Iterator[_Candidate]:
-    """The dress of Markdown and of typography, whose signs have other uses too."""
-    for match in _LIGHT_DRESS.finditer(outline):
+def _light_markup(signs: "regex.Pattern[str]", outline: str) -> Iterator[_Candidate]:
+    """Markdown's and typography's, whose signs have other uses too."""
+    for match in signs.finditer(outline):
         (start, end), sign = match.span(), match[0]
-        before, after = outline[start - 1 : start], outline[end : end + 1]
         match match.lastgroup:
             case "emphasis":
                 yield from _emphasis(outline, start, end)
@@ -141,18 +152,8 @@ def _find_light_dress(outline: str) -> Iterator[_Candidate]:
                 yield _half(match.span(), match["name"].lower(), closes=sign[1] == "/")
             case "link":
                 yield _half(match.span(), "link", closes=sign[0] == "]")
-            case "single":
-                can_close = bool(before.strip(" (")) and not after.isalnum()
-                can_open = sign != "’" and not before.isalnum() and bool(after.strip())
-                yield _Candidate(start, end, "'" if can_open else None, ("'",) * can_close)
-            case "quote":
-                sign = sign[-1]
-                closes = tuple(opening for opening, closing in _QUOTES.items() if sign in closing)
-                if sign == '"' and not before.strip() and after.strip():
-                    closes = ()
-                ends_word = before.isdigit() or (before.strip() and after in " ,;:")  # 5" is a size
-                opens = sign if sign in _QUOTES and not ends_word else None
-                yield _Candidate(start, end, opens, closes, stands_alone=True)
+            case "escaped_quote":
+                yield _Candidate(start, end, sign, sign, stands_alone=True)
             case "direction":
                 yield _half(match.span(), "direction", sign in "\u202c\u2069", stands_alone=True)
             case "invisible":
@@ -160,10 +161,35 @@ def _find_light_dress(outline: str) -> Iterator[_Candidate]:
 
 
 def _emphasis(outline: str, start: int, end: int) -> Iterator[_Candidate]:
-    """Each sign of a run is a mark of its own, so that *** can close both ** and *."""
+    """Each sign of a run is a code of its own, so that *** can close both ** and *."""
     opens, closes = _OPENS_EMPHASIS.match(outline, start), _CLOSES_EMPHASIS.match(outline, start)
-    for sign in _EMPHASIS_SIGN.finditer(outline, start, end):
-        yield _Candidate(*sign.span(), sign[0] if opens else None, (sign[0],) * bool(closes))
+    for sign in _EMPHASIS_SIGN.finditer(outline, start, end) if opens or closes else ():
+        yield _Candidate(*sign.span(), sign[0] if opens else None, sign[0] if closes else None)
+
+
+def _paired(settled: list[_Candidate], more: Iterable[_Candidate]) -> list[_Candidate]:
+    """Both in order, with pairs among `more` that cross none of the settled ones."""
+    more = list(islice(more, MAX_CODES + 1))
+    check_count(len(more))
+    places = [found.start for found in settled if found.code]
+    more = [f for f in more if bisect_right(places, f.start) >= bisect_left(places, f.end)]
+    is_new = set(more)
+    merged = sorted([*settled, *more], key=attrgetter("start"))
+    enclosing: list[_Candidate | None] = [None]
+    for found in merged:
+        if found in is_new:
+            found.opens = found.opens and (enclosing[-1], found.opens)
+            found.closes = found.closes and (enclosing[-1], found.closes)
+        elif found.is_closing:
+            enclosing.pop()
+            found.opens, found.closes = None, found.partner
+        elif found.partner:
+            enclosing.append(found)
+            found.opens, found.closes = found, None
+        else:
+            found.opens = found.closes = None
+    _match_pairs(merged)
+    return merged
 
 
 def _match_pairs(candidates: list[_Candidate]) -> None:
@@ -171,54 +197,42 @@ def _match_pairs(candidates: list[_Candidate]) -> None:
     unclosed: list[_Candidate] = []
     counts: Counter[Hashable] = Counter()
     for found in candidates:
-        if any(counts[kind] for kind in found.closes):
-            while (opening := unclosed.pop()).opens not in found.closes:
+        if found.closes and counts[found.closes]:
+            while (opening := unclosed.pop()).opens != found.closes:
                 counts[opening.opens] -= 1
             counts[opening.opens] -= 1
-            opening.partner, found.partner = found, opening
+            opening.partner, found.partner, found.is_closing = found, opening, True
         elif found.opens:
             unclosed.append(found)
             counts[found.opens] += 1
 
 
-def _confined_to_tags(candidates: list[_Candidate]) -> list[_Candidate]:
-    """Rename the kinds, so that a pair of light dress cannot cross a pair of tags."""
-    enclosing = [-1]
-    for found in candidates:
-        if found.partner and found.partner.start < found.start:
-            found.closes = (enclosing.pop(),)
-        elif found.partner:
-            found.opens = found.end
-            enclosing.append(found.end)
-        else:
-            found.opens = found.opens and (enclosing[-1], found.opens)
-            found.closes = tuple((enclosing[-1], kind) for kind in found.closes)
-    return candidates
-
-
-def _is_dress(found: _Candidate, text: str) -> bool:
+def _kind(found: _Candidate, text: str) -> CodeKind | None:
+    """None if it has turned out to be text."""
     if not found.partner:
-        return found.stands_alone
-    halves = (text[half.start : half.end] for half in (found, found.partner))
-    return "]" not in halves  # brackets with no target after them are not a link
+        return "placeholder" if found.is_block else "standalone" if found.stands_alone else None
+    if "]" in (text[half.start : half.end] for half in (found, found.partner)):
+        return None  # brackets with no target after them are not a link
+    return "closing" if found.is_closing else "opening"
 
 
-def _take_off(text: str, dress: list[_Candidate]) -> tuple[str, list[Mark]]:
-    indices = {found: index for index, found in enumerate(dress)}
-    plain, marks, place, taken = [], [], 0, 0
-    last = " "  # of the plain text so far
-    for found in dress:
-        start, end, partner = found.start, found.end, found.partner
-        sign, is_closing = text[start:end], bool(partner and partner.start < start)
-        if partner and sign == "»" and is_closing and start > taken and text[start - 1].isspace():
-            start -= 1  # French sets a space inside its quotation marks
-        kept = text[taken:start]
-        last = kept[-1:] or last
-        is_spaced_out = not partner and last == " " and bool(place or kept)
-        if (is_spaced_out or (sign == "«" and not is_closing)) and text[end : end + 1].isspace():
-            end += text[end] in " \u00a0\u202f"
-        plain.append(kept)
-        place, taken = place + len(kept), end
-        trails = is_closing if partner else not last.isspace()
-        marks.append(Mark(place, text[start:end], indices[partner] if partner else None, trails))
-    return "".join(plain) + text[taken:], marks
+def _extracted(segment: Segment, candidates: list[_Candidate]) -> Segment:
+    placeholders = [code for code in segment.codes if code.kind == "placeholder"]
+
+    def stretch(start: int, end: int) -> Segment:
+        first, last = (bisect_left(placeholders, edge, key=_PLACE) for edge in (start, end))
+        codes = (code._replace(place=code.place - start) for code in placeholders[first:last])
+        return Segment(segment.text[start:end], tuple(codes))
+
+    parts: list[Part] = []
+    taken = 0
+    for found in candidates:
+        if kind := _kind(found, segment.text):
+            parts += stretch(taken, found.start).parts()
+            held = stretch(found.start, found.end)
+            code = Code(
+                kind, Verbatim(held.parts()), held.spelt_out(), ends_sentence=found.is_block
+            )
+            parts.append(found.code or code)
+            taken = max(taken, found.end)
+    return Segment.of([*parts, *stretch(taken, len(segment.text)).parts()], segment.context)

@@ -13,8 +13,7 @@ from beamlet.languages.writing_systems import LETTER, is_spaced, weight
 from beamlet.ranges import Range
 from beamlet.search.protocol import Floats
 from beamlet.text.markup.alignment import SoftAlignment
-from beamlet.text.markup.extraction import Mark
-from beamlet.text.markup.quotations import is_quotation_mark
+from beamlet.text.markup.marks import Mark
 
 _MAJORITY = 0.5  # a word belongs in a pair if it owes more than this to the pair's source words
 _COVERAGE = 0.4  # it needs this much less if it is all that one of those words became
@@ -26,22 +25,20 @@ _AWKWARD = 10.0  # and for parting a word from its punctuation, or for leaving a
 
 
 @dataclass(eq=False)
-class DressNode:
+class MarkNode:
     """A point, or a pair of marks with what it holds. A half in another sentence is None."""
 
     opening: Mark | None
     closing: Mark | None
     is_point: bool = False
     holds_point: bool = False
-    children: "list[DressNode]" = field(default_factory=list)
+    children: "list[MarkNode]" = field(default_factory=list)
     source: range = range(0)  # its words
     target: range = range(0)
 
 
 class Placer:
-    """`joints` gives the target place of each source place that lies within a copied word,
-    and `quoted` the target of each quotation around which the model wrote marks of its own.
-    """
+    """`joints` gives the target place of each source place that lies within a copied word."""
 
     def __init__(
         self,
@@ -49,10 +46,8 @@ class Placer:
         target: str,
         words: SoftAlignment,
         joints: dict[int, int],
-        quoted: dict[Range, Range],
     ) -> None:
         self._source, self._target, self._words, self._joints = source, target, words, joints
-        self._quoted = quoted
         self._source_starts = [word.start for word in words.source]
         self._source_ends = [word.end for word in words.source]
         self._starts = [*(word.start for word in words.target), len(target)]  # at each cut
@@ -64,7 +59,7 @@ class Placer:
         self._target_lengths = np.array([weight(target[start:end]) for start, end in words.target])
         self.has_emptied_a_pair = False
 
-    def arrange(self, parent: DressNode) -> list[DressNode]:
+    def arrange(self, parent: MarkNode) -> list[MarkNode]:
         """Share out the parent's words among its children, and give those in their new order."""
         self._share_source(parent)
         self._place_pairs([child for child in parent.children if child.source], parent)
@@ -72,7 +67,7 @@ class Placer:
         self.has_emptied_a_pair |= any(c.source and not c.target for c in parent.children)
         return sorted(parent.children, key=lambda child: (child.target.start, child.target.stop))
 
-    def characters(self, element: DressNode) -> Range:
+    def characters(self, element: MarkNode) -> Range:
         start, stop = element.target.start, element.target.stop
         if element.target:
             return Range(self._starts[start], self._ends[stop])
@@ -80,14 +75,14 @@ class Placer:
         place = self._ends[start] if trails else self._starts[start]
         return Range(place, place)
 
-    def _extent(self, element: DressNode) -> Range:
+    def _extent(self, element: MarkNode) -> Range:
         start = element.opening.place if element.opening else 0
         end = element.closing.place if element.closing else len(self._source)
         return Range(start, start if element.is_point else end)
 
-    def _share_source(self, parent: DressNode) -> None:
+    def _share_source(self, parent: MarkNode) -> None:
         """A word that several children reach into goes to the one that holds most of it."""
-        claims: dict[int, tuple[int, DressNode]] = {}
+        claims: dict[int, tuple[int, MarkNode]] = {}
         for child in parent.children:
             start, end = self._extent(child)
             first = max(parent.source.start, bisect_right(self._source_ends, start))
@@ -99,7 +94,7 @@ class Placer:
         for index, (_, child) in sorted(claims.items()):
             child.source = range(child.source.start if child.source else index, index + 1)
 
-    def _place_pairs(self, pairs: list[DressNode], parent: DressNode) -> None:
+    def _place_pairs(self, pairs: list[MarkNode], parent: MarkNode) -> None:
         """Each pair takes its likeliest word, then grows over the free words while that gains."""
         gains = {pair: self._gains(pair, parent) for pair in pairs}
         free, seeds = np.ones(len(parent.target), bool), {}
@@ -120,22 +115,17 @@ class Placer:
             free[start:stop] = False
             pair.target = parent.target[start:stop]
 
-    def _edge(self, pair: DressNode, parent: DressNode) -> int | None:
+    def _edge(self, pair: MarkNode, parent: MarkNode) -> int | None:
         """The word that a pair must hold, where it runs to an end of its sentence."""
         if pair.opening is None:
             return 0
-        if self._quotation(pair):
-            return None
         ends_sentence = (
             pair.source.stop == len(self._words.source) and self._source[-1] in ".!?。！？"
         )
         return len(parent.target) - 1 if pair.closing is None or ends_sentence else None
 
-    def _gains(self, pair: DressNode, parent: DressNode) -> Floats:
+    def _gains(self, pair: MarkNode, parent: MarkNode) -> Floats:
         """For each of the parent's words, what the pair gains or loses by taking it."""
-        if quotation := self._quotation(pair):
-            starts = np.array(self._starts[parent.target.start : parent.target.stop])
-            return np.where((starts >= quotation.start) & (starts < quotation.end), 1.0, -1.0)
         if pair.source == parent.source:
             return np.ones(len(parent.target))
         rows = slice(parent.target.start, parent.target.stop)
@@ -148,11 +138,7 @@ class Placer:
         gains[fillers] = np.minimum(gains[fillers], -_FILLER_COST)
         return gains
 
-    def _quotation(self, pair: DressNode) -> Range | None:
-        is_quotation = pair.opening and is_quotation_mark(pair.opening)
-        return self._quoted.get(self._extent(pair)) if is_quotation else None
-
-    def _fillers(self, pair: DressNode) -> NDArray[np.bool_]:
+    def _fillers(self, pair: MarkNode) -> NDArray[np.bool_]:
         """The articles, prepositions and commas that the model added of its own accord.
 
         They attend to the word that they introduce, but are in a pair only between its other words.
@@ -164,7 +150,7 @@ class Placer:
         fillers[likely.argmax(axis=0)] = False
         return fillers
 
-    def _place_points(self, parent: DressNode) -> None:
+    def _place_points(self, parent: MarkNode) -> None:
         """Place the children without words: in order, outside their siblings, at the least cost."""
         points = [child for child in parent.children if not child.target]
         if not points:
@@ -186,11 +172,11 @@ class Placer:
         for point, cut in zip(points, _cheapest([*costs.values()], source_cuts), strict=True):
             point.target = range(cuts[cut], cuts[cut])
 
-    def _source_cut(self, point: DressNode, parent: DressNode) -> int:
+    def _source_cut(self, point: MarkNode, parent: MarkNode) -> int:
         cut = bisect_left(self._source_starts, self._extent(point).start)
         return min(max(cut, parent.source.start), parent.source.stop)
 
-    def _costs(self, point: DressNode, parent: DressNode) -> Floats:
+    def _costs(self, point: MarkNode, parent: MarkNode) -> Floats:
         """For each of the parent's cuts, mainly how much of the alignment would cross it."""
         source, target, cut = parent.source, parent.target, self._source_cut(point, parent)
         steps = np.arange(len(target) + 1)
@@ -203,7 +189,7 @@ class Placer:
         if place in self._joints:
             return np.asarray(abs(starts - self._joints[place]))
         lean = weights[:, cut:].sum(axis=1) - weights[:, :cut].sum(axis=1)
-        costs: Floats = np.cumsum([0, *lean])
+        costs: Floats = np.cumsum([0.0, *lean])
         costs += _UNEVEN * abs(steps - (cut - source.start) * len(target) / len(source))
         costs[[0, -1]] += _AWKWARD
         costs += 3 * _AWKWARD * np.isin(starts, [*self._joints.values()])  # within a word

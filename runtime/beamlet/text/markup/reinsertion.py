@@ -6,14 +6,18 @@ parts the words as it did in the source. Each keeps its parent, so the result is
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
+from beamlet.languages.conventions import QuotationMarks
 from beamlet.ranges import Range
 from beamlet.text.markup.alignment import SoftAlignment
-from beamlet.text.markup.extraction import SOFT_HYPHENS, Mark
-from beamlet.text.markup.placement import DressNode, Placer
+from beamlet.text.markup.extraction import SOFT_HYPHENS
+from beamlet.text.markup.marks import Mark
+from beamlet.text.markup.placement import MarkNode, Placer
+from beamlet.text.quotations import Quotations
+from beamlet.text.segment import Code, Verbatim
 
 
 def marks_within(marks: Sequence[Mark], start: int, end: int, first: int) -> range:
@@ -28,23 +32,22 @@ def marks_within(marks: Sequence[Mark], start: int, end: int, first: int) -> ran
     return range(min([low, *at_edges]), max([high - 1, *at_edges]) + 1)
 
 
-def redress(
+def reinsert(
     marks: Sequence[Mark],
     first: int,
     source: str,
     target: str,
     alignment: SoftAlignment,
-    quoted: dict[Range, Range],
 ) -> tuple[list[Mark], bool]:
     """One sentence's marks in their new order and places, and whether every pair kept words.
 
     The marks' places count from the start of `source`, and `first` is the index of the first.
     """
     alignment, joints = _split_copied_words(marks, source, target, alignment)
-    placer, root = Placer(source, target, alignment, joints, quoted), _tree(marks, first)
+    placer, root = Placer(source, target, alignment, joints), _tree(marks, first)
     root.source, root.target = range(len(alignment.source)), range(len(alignment.target))
     placed: list[Mark] = []
-    pending: list[DressNode | Mark] = [root]  # not recursive, since tags may nest to any depth
+    pending: list[MarkNode | Mark] = [root]  # not recursive, since tags may nest to any depth
     while pending:
         item = pending.pop()
         if isinstance(item, Mark):
@@ -55,47 +58,53 @@ def redress(
             pending.append(item.closing._replace(place=end))
         pending += reversed(placer.arrange(item))
         if item.opening:
-            is_spent = item.opening.text in SOFT_HYPHENS and item.opening.place not in joints
-            pending.append(
-                item.opening._replace(place=start, text="" if is_spent else item.opening.text)
-            )
+            mark, code = item.opening, item.opening.code
+            if code.spelling in SOFT_HYPHENS and _is_found(code) and mark.place not in joints:
+                code = code._replace(payload=Verbatim())  # it goes with the word that it divided
+            pending.append(mark._replace(place=start, code=code))
     return placed, not placer.has_emptied_a_pair
 
 
-def put_on(plain: str, marks: Sequence[Mark]) -> str:
-    if not marks:
-        return plain
-    cuts = pairwise([0, *(mark.place for mark in marks), len(plain)])
-    texts = [*(mark.text for mark in marks), ""]
-    return "".join(plain[start:end] + text for (start, end), text in zip(cuts, texts, strict=True))
+def _is_found(code: Code) -> bool:
+    return isinstance(code.payload, Verbatim)
 
 
-def dressed_ranges(ranges: Sequence[Range], marks: Sequence[Mark], outer: bool) -> list[Range]:
-    """Where ranges of a plain text lie once its marks are on: `outer` takes in those at an edge."""
-    places = [mark.place for mark in marks]
-    added = [0, *accumulate(len(mark.text) for mark in marks)]
-    found = []
-    for start, end in ranges:
-        first, last = bisect_right(places, start), bisect_left(places, end)
-        while outer and first and places[first - 1] == start and not marks[first - 1].trails:
-            first -= 1
-        while outer and last < len(marks) and places[last] == end and marks[last].trails:
-            last += 1
-        found.append(Range(start + added[first], end + added[last]))
-    return found
+def with_quotations(
+    lost: Quotations, source: str, target: str, alignment: SoftAlignment, style: QuotationMarks
+) -> tuple[str, SoftAlignment]:
+    """The translation with the quotation marks that it lacks, and the alignment moved to match."""
+    if not any(lost):
+        return target, alignment
+    order = {mark: index for index, mark in enumerate(lost.marks)}
+    partners = {mark: len(order) for mark in lost.unclosed} | dict.fromkeys(lost.unopened, -1)
+    for opening, closing in lost.pairs:
+        partners |= {opening: order[closing], closing: order[opening]}
+    marks = []
+    for mark, index in order.items():
+        if partners[mark] > index:
+            marks.append(Mark(mark.end, Code("opening", spelling=style.opening), partners[mark]))
+        else:
+            code = Code("closing", spelling=style.closing)
+            marks.append(Mark(mark.start, code, partners[mark], trails=True))
+    placed, _ = reinsert(marks, 0, source, target, alignment)
+    words = alignment.target
+    for place, code, _, _ in reversed(placed):
+        target, size = target[:place] + code.spelling + target[place:], len(code.spelling)
+        words = [Range(a + size * (a >= place), b + size * (b > place)) for a, b in words]
+    return target, alignment._replace(target=words)
 
 
-def _tree(marks: Sequence[Mark], first: int) -> DressNode:
-    unclosed = [root := DressNode(None, None)]
+def _tree(marks: Sequence[Mark], first: int) -> MarkNode:
+    unclosed = [root := MarkNode(None, None)]
     for index, mark in enumerate(marks, first):
         if mark.partner is None:
-            unclosed[-1].children.append(DressNode(mark, None, is_point=True, holds_point=True))
+            unclosed[-1].children.append(MarkNode(mark, None, is_point=True, holds_point=True))
         elif mark.partner > index:
-            unclosed[-1].children.append(pair := DressNode(mark, None))
+            unclosed[-1].children.append(pair := MarkNode(mark, None))
             unclosed.append(pair)
         else:
             if mark.partner < first:  # it began in an earlier sentence, and holds all so far
-                root.children = [pair := DressNode(None, None, children=root.children)]
+                root.children = [pair := MarkNode(None, None, children=root.children)]
             else:
                 pair = unclosed.pop()
             pair.closing, pair.holds_point = mark, any(c.holds_point for c in pair.children)

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from beamlet.languages.patterns import lazy
-from beamlet.languages.writing_systems import UNSPACED, is_spaced
+from beamlet.languages.writing_systems import UNSPACED, is_latin
 from beamlet.ranges import Range
 from beamlet.text.masking.spans import Span, spliced
 
@@ -20,11 +20,12 @@ class Arrangement(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Spans with no words between them. They share a stand-in, and move as one."""
+    """Spans with no words between them. They share a mask token, and move as one."""
 
     range: Range  # in its sentence
     text: str
     is_number: bool
+    example: str | None
     keeps_order: bool
     joins_left: bool  # whether it must touch the word before it, as in "file{n}"
     joins_right: bool
@@ -49,6 +50,7 @@ def group_spans(
                 Range(first - start, last - start),
                 spliced(text, first, last, run),
                 is_number=all(span.is_number for span in run),
+                example=run[0].example if len(run) == 1 else None,
                 keeps_order=any(span.kind in ("positional", "symbol") for span in run),
                 joins_left=_touches(run[0], text[max(start, first - 1) : first]),
                 joins_right=_touches(run[-1], text[last : min(end, last + 1)]),
@@ -65,7 +67,7 @@ def _are_one_word(text: str, left: Span, right: Span) -> bool:
 
 
 def _touches(span: Span, neighbour: str) -> bool:
-    return is_spaced(neighbour) or (span.kind == "symbol" and bool(neighbour.strip()))
+    return is_latin(neighbour) or (span.kind == "symbol" and bool(neighbour.strip()))
 
 
 def is_sound(order: Sequence[int], groups: Sequence[Group]) -> bool:

@@ -1,49 +1,40 @@
-"""One sentence as the model sees it, with stand-ins for its spans, and the way back."""
+"""One sentence as the model sees it, with mask tokens for its spans, and the way back."""
 
 import re
 from collections.abc import Container, Sequence
-from functools import lru_cache
-from itertools import repeat
 from typing import NamedTuple
 
-from beamlet.engine.tokenizers import Tokenizer
 from beamlet.errors import OptionError
 from beamlet.languages.patterns import lazy
-from beamlet.languages.writing_systems import is_spaced
+from beamlet.languages.writing_systems import is_latin, is_spaced, weight
 from beamlet.ranges import Range
 from beamlet.text.casing import Casing
-from beamlet.text.markup.extraction import DRESS_SIGN
-from beamlet.text.markup.quotations import (
-    QUOTATION_MARK,
-    with_quotation_marks,
-    without_quotation_marks,
-)
+from beamlet.text.markup.extraction import find_markup
 from beamlet.text.masking.grouping import Arrangement, Group, group_spans, is_sound, place_all
-from beamlet.text.masking.spans import Span, plain_spelling, spliced
-from beamlet.text.syntax import NOTATION, RESERVED, notations
+from beamlet.text.masking.rules import MaskingRules
+from beamlet.text.masking.spans import Span, spliced
+from beamlet.text.masking.tokens import choose_tokens, find_tokens
+from beamlet.text.quotations import DOUBLE_MARKS, Quotations, find_quotations, without_marks
+from beamlet.text.segment import Segment
+from beamlet.text.spelling import Spelling, respelt
+from beamlet.text.syntax import RESERVED, notations, without_notations
 
-# Too large to be spelt out, and plural even in languages where 21 or 22 takes another form.
-NUMBERS = ("27", "35", "46", "58", "69", "76", "85", "97")
-
-_ADDED_STOP = lazy(r"(?<![.。]|\.\S{1,3}|\betc)[.。](?=\"?$)")  # but not that of an abbreviation
-
-
-class MaskingRules(NamedTuple):
-    """What a model can read."""
-
-    tokenizer: Tokenizer
-    language: str
-    placeholders: Sequence[str]  # stand-ins for words
-    numbers: Sequence[str] = NUMBERS  # stand-ins for numbers
+_ADDED_STOP = lazy(r"(?<![.。।]|\.\S{1,3}|\betc)[.。।](?=\s?[\"”»]?$)")  # not an abbreviation's
+_MARKUP_SIGN = re.compile(r"[*_~\[]")
+_PAIRED = ("opening", "closing")
+_LABEL_WEIGHT = 60  # letters. A longer text is a sentence, whether or not it was given a full stop.
+_NO_QUOTATIONS = Quotations([], [], [])
 
 
 class Restored(NamedTuple):
     text: str
     words: str  # the model's own share of it, in the case that it wrote
-    stand_ins: Sequence[tuple[Range, str]]  # where the spans are in `text`, and what stood for them
+    tokens: Sequence[tuple[Range, str]]  # where the spans are in `text`, and what stood for them
+    sources: Sequence[Range] | None = None  # where each was in the source, unless none has moved
     missing: int = 0  # how many spans the model left out
     used_fallback: bool = False
-    quotes: Sequence[int] = ()  # where the model wrote quotation marks, which `text` is without
+    lost: Quotations = _NO_QUOTATIONS  # the source's, which `text` still lacks
+    is_quoted: bool = False
 
 
 class MaskedSentence:
@@ -52,59 +43,69 @@ class MaskedSentence:
         text: str,
         sentence: Range,
         spans: list[Span],
-        reader: MaskingRules,
-        terms: Container[str],
-        quotations: Sequence[Range] = (),
+        rules: MaskingRules,
+        terms: Container[str] = (),
+        quotations: Quotations = _NO_QUOTATIONS,
+        hides_strays: bool = False,
     ) -> None:
         """`terms` are the words that keep their case, because a glossary knows them by it.
 
-        `quotations` count from the start of the sentence.
+        `quotations` count from the start of the sentence. With `hides_strays`, its unpaired marks
+        have their partners in other sentences, and the model is not shown them.
         """
+        self.rules = rules
         self.source = text[slice(*sentence)]
         self.untranslated = spliced(text, *sentence, spans)
         self._kept = [span.text for span in spans if span.kind != "term"]
+        self._shown, self._hidden = quotations, _NO_QUOTATIONS
+        if not rules.tokenizer.reads('"'):
+            self._shown, self._hidden = self._hidden, self._shown
+        elif hides_strays:
+            self._shown = _NO_QUOTATIONS._replace(pairs=quotations.pairs)
+            self._hidden = quotations._replace(pairs=[])
+
         stretches, self._groups = group_spans(text, *sentence, spans)
-        self.quotations = [
-            q for q in quotations if self._can_show(q) and reader.tokenizer.reads('"')
-        ]
-        if quotes := [place for quotation in self.quotations for place in quotation]:
+        if any(quotations):
             starts = [0, *(group.range.end for group in self._groups)]
-            stretches = list(map(with_quotation_marks, stretches, starts, repeat(quotes)))
-        stretches = [plain_spelling(stretch) for stretch in stretches]
-        self.casing = Casing(" ".join(stretches), reader.tokenizer, reader.language == "en", terms)
+            stretches = list(map(self._with_quotations_shown, stretches, starts))
+        self._spelling = Spelling(" ".join(stretches), rules.tokenizer)
+        stretches = [respelt(stretch, rules.tokenizer) for stretch in stretches]
+        self.casing = Casing(" ".join(stretches), rules, terms)
         stretches = [self.casing.for_model(s, not index) for index, s in enumerate(stretches)]
         self._layout = Arrangement(stretches, list(range(len(self._groups))))
         self.words = " ".join(stretches)
-        self.stand_ins, self._strays = _choose_stand_ins(self._groups, self.words, reader)
-        self.has_room = len(self.stand_ins) == len(self._groups)
+        self.tokens, self._spares = choose_tokens(self._groups, self.words, rules.mask_tokens)
+        self.has_room = len(self.tokens) == len(self._groups)
         masked = stretches[0]
         for index, stretch in enumerate(stretches[1:]):
-            stand_in = self.stand_ins[index] if index < len(self.stand_ins) else " "
+            token = self.tokens[index] if index < len(self.tokens) else " "
             # Without a space before it, a word falls into pieces that the model has rarely seen.
-            masked = _join(masked, stand_in) + " " * is_spaced(stretch[:1]) + stretch
+            masked += " " * is_latin(masked[-1:]) + token + " " * is_latin(stretch[:1]) + stretch
         self.for_model = " ".join(masked.split())
 
-    def _can_show(self, quotation: Range) -> bool:
-        """Not around the whole sentence, where a model would only drop its marks."""
-        spans = (group.range for group in self._groups)
-        splits_span = any(start < edge < end for start, end in spans for edge in quotation)
-        return not splits_span and any(
-            map(str.isalnum, self.source[: quotation.start] + self.source[quotation.end :])
-        )
+    def _with_quotations_shown(self, stretch: str, start: int) -> str:
+        """English is mostly written with straight marks, and single ones look like apostrophes."""
+        is_english, hidden = self.rules.source_language == "en", set(self._hidden.marks)
+        for mark in sorted([*self._shown.marks, *hidden], reverse=True):
+            first, last = mark.start - start, mark.end - start
+            if first >= 0 and last <= len(stretch):
+                sign = stretch[first:last]
+                sign = '"' if is_english or sign.strip() not in DOUBLE_MARKS else sign
+                stretch = stretch[:first] + sign * (mark not in hidden) + stretch[last:]
+        return stretch
 
     def spans_in_source(self) -> list[tuple[Range, str]]:
-        return [(group.range, s) for group, s in zip(self._groups, self.stand_ins, strict=False)]
+        return [(group.range, s) for group, s in zip(self._groups, self.tokens, strict=False)]
 
-    def stand_ins_in(self, text: str) -> list[tuple[Range, str]]:
+    def tokens_in(self, text: str) -> list[tuple[Range, str]]:
         """Where they are in what the model read or wrote."""
-        found = _finder(self.stand_ins).finditer(text) if self.stand_ins else ()
-        return [(Range(*match.span()), match[0]) for match in found]
+        return find_tokens(text, self.tokens)
 
     def mask(self, target: str) -> str:
-        """Put the stand-ins into text of the target language, such as a forced prefix."""
-        for group, stand_in in zip(self._groups, self.stand_ins, strict=False):
-            target = target.replace(group.text, stand_in, 1)
-        if extra := notations(target):
+        """Put the mask tokens into text of the target language, such as a forced prefix."""
+        for group, token in zip(self._groups, self.tokens, strict=False):
+            target = target.replace(group.text, token, 1)
+        if extra := notations(target, self.rules.target_language):
             raise OptionError(f"the prefix holds {extra[0]!r}, which the first sentence lacks")
         return target
 
@@ -112,105 +113,95 @@ class MaskedSentence:
         """Put every span back exactly once, whatever the model wrote."""
         if output == self.for_model and self.untranslated == self.source:
             return self.unchanged()
-        output = QUOTATION_MARK.sub('"', output)
-        output = DRESS_SIGN.sub(lambda sign: sign[0] * (sign[0] in self.for_model), output)
-        output = self._match_ending(" ".join(filter(None, output.split(" "))))
-        written = self._parse(output)
+        output, lost, is_quoted = self._with_sound_quotations(output)
+        output = self._match_ending(self._without_added_markup(output))
+        written = self._parse(" ".join(filter(None, output.split(" "))))
         layout = Arrangement([self._clean(stretch) for stretch in written.stretches], written.order)
         if not is_sound(layout.order, self._groups):
             layout = place_all(layout, self._layout, self._groups)
-        missing = len(set(range(len(self.stand_ins))) - set(written.order))
-        words, wanted = " ".join(layout.stretches), notations(self.untranslated)
-        text, places, quotes = self._assemble(layout, apart=False)
-        if notations(text) == wanted:
-            return Restored(text, words, places, missing, layout != written, quotes)
-        # The model's words and a span have fused into something new, such as a longer URL.
-        plain = Arrangement(
-            [RESERVED.sub("", stretch) for stretch in layout.stretches], layout.order
-        )
-        text, places, quotes = self._assemble(plain, apart=True)
-        if notations(text) == wanted:
-            return Restored(text, words, places, missing, True, quotes)
-        return self.unchanged()._replace(missing=missing, used_fallback=True)
+        missing = len(set(range(len(self.tokens))) - set(written.order))
+        words, sources = " ".join(layout.stretches), [self._groups[i].range for i in layout.order]
+        wanted = [found for group in self._groups for found in self._notations(group.text)]
+        text, places = self._assemble(layout, apart=False)
+        used_fallback = layout != written
+        if self._notations(text) != sorted(wanted):
+            # The model's words and a span have fused into something new, such as a longer URL.
+            stretches = [RESERVED.sub("", stretch) for stretch in layout.stretches]
+            text, places = self._assemble(Arrangement(stretches, layout.order), apart=True)
+            used_fallback = True
+            if self._notations(text) != sorted(wanted):
+                return self.unchanged()._replace(missing=missing, used_fallback=True)
+        return Restored(text, words, places, sources, missing, used_fallback, lost, is_quoted)
 
     def unchanged(self) -> Restored:
         """The source, in place of a translation."""
         is_exact = self.untranslated == self.source
         return Restored(self.untranslated, self.words, self.spans_in_source() if is_exact else ())
 
+    def _notations(self, text: str) -> list[str]:
+        return notations(text, self.rules.target_language)
+
+    def _with_sound_quotations(self, output: str) -> tuple[str, Quotations, bool]:
+        """Also gives what must be put back, and whether the model added a pair around it all."""
+        written, shown = find_quotations(output), self._shown
+        if not (shown.are_sound and written.strays):
+            starts = (pair.opening.start for pair in written.pairs)
+            return output, self._hidden, 0 in starts and not self.for_model.startswith('"')
+        if len(written.pairs) >= len(shown.pairs):
+            return without_marks(output, written.strays), self._hidden, False
+        return without_marks(output, written.marks), self._hidden._replace(pairs=shown.pairs), False
+
+    def _without_added_markup(self, output: str) -> str:
+        """A model may write `120~160`, but no emphasis or link of its own."""
+        if all(sign in self.for_model for sign in _MARKUP_SIGN.findall(output)):
+            return output
+        parts = find_markup(Segment(output)).parts()
+        return "".join(
+            part if isinstance(part, str) else part.spelling * (part.kind not in _PAIRED)
+            for part in parts
+        )
+
     def _match_ending(self, output: str) -> str:
         """Models end everything with a full stop, a label or the first half of a sentence too."""
         last = self.source[-1]
-        if last.isalnum() or (self._groups and not self._layout.stretches[-1]):
-            return _ADDED_STOP.sub("", output)
-        return _ADDED_STOP.sub(",", output) if last in ",，" else output
+        if last in ",，":
+            return _ADDED_STOP.sub(lambda stop: "，" if stop[0] == "。" else ",", output)
+        is_open = last.isalnum() or (self._groups and not self._layout.stretches[-1])
+        is_label = is_open and weight(self.words) <= _LABEL_WEIGHT
+        return _ADDED_STOP.sub("", output) if is_label else output
 
     def _parse(self, output: str) -> Arrangement:
-        known = (*self.stand_ins, *self._strays)
-        parts = _finder(known).split(output) if known else [output]
-        return Arrangement(parts[::2], [known.index(stand_in) for stand_in in parts[1::2]])
+        known = (*self.tokens, *self._spares)
+        stretches, order, place = [], [], 0
+        for (start, end), token in find_tokens(output, known):
+            stretches.append(output[place:start])
+            order.append(known.index(token))
+            place = end
+        return Arrangement([*stretches, output[place:]], order)
 
     def _clean(self, stretch: str) -> str:
         """Remove what the model may not write: notations of its own, and copies of our spans."""
         for kept in self._kept:
             stretch = stretch if kept in self.words else stretch.replace(kept, "")
-        return NOTATION.sub("", stretch) if notations(stretch) else stretch
+        return without_notations(stretch, self.rules.target_language)
 
-    def _assemble(
-        self, layout: Arrangement, apart: bool
-    ) -> tuple[str, list[tuple[Range, str]], list[int]]:
-        """Set each group between its stretches, spaced as it was in the source."""
-        first, *stretches = map(self.casing.restore, layout.stretches)
-        text, quotes = without_quotation_marks(first.lstrip(), 0)
-        places = []
+    def _assemble(self, layout: Arrangement, apart: bool) -> tuple[str, list[tuple[Range, str]]]:
+        """Set each group between its stretches. A particle may touch it, but no Latin letter."""
+        first, *stretches = (
+            self._spelling.restore(self.casing.restore(s)) for s in layout.stretches
+        )
+        text, places = first.lstrip(), []
         for index, stretch in zip(layout.order, stretches, strict=True):
             group = self._groups[index]
             text = _lead_up_to(text, group, apart)
-            stand_in = self.stand_ins[index] if index < len(self.stand_ins) else group.text
-            places.append((Range(len(text), len(text) + len(group.text)), stand_in))
-            text += group.text
+            token = self.tokens[index] if index < len(self.tokens) else group.text
+            places.append((Range(len(text), len(text) + len(group.text)), token))
             if group.joins_right and not apart:
                 stretch = stretch.lstrip()
-            elif apart or is_spaced(stretch.lstrip('"')[:1]):
+            elif apart or is_latin(stretch[:1]):
                 stretch = " " + stretch.lstrip()
-            stretch, more = without_quotation_marks(stretch, len(text))
-            text, quotes = text + stretch, quotes + more
-        return text.rstrip(), places, quotes
-
-
-def _choose_stand_ins(
-    groups: list[Group], words: str, reader: MaskingRules
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """One for each group, while they last, and the spare ones that can never be text.
-
-    A stray ⟦5⟧ is never text, but a stray X5 may be a car.
-    """
-    if not groups:
-        return (), tuple(spare for spare in reader.placeholders if not spare.isalnum())
-    numbers = [number for number in reader.numbers if number not in words]
-    unused = [word for word in reader.placeholders if word.lower() not in words.lower()]
-    chosen = []
-    for group in groups:
-        if pool := (numbers if group.is_number and numbers else unused):
-            chosen.append(pool.pop(0))
-        else:
-            break
-    return tuple(chosen), tuple(spare for spare in unused if not spare.isalnum())
-
-
-@lru_cache
-def _finder(stand_ins: tuple[str, ...]) -> re.Pattern[str]:
-    """X1 is a stand-in in "X1er", but not in "X12", and 27 is none in "127"."""
-    longest_first = sorted(stand_ins, key=len, reverse=True)
-    patterns = (
-        r"(?<![\dX])" * s[0].isdigit() + re.escape(s) + r"(?!\d)" * s[-1].isdigit()
-        for s in longest_first
-    )
-    return re.compile(f"({'|'.join(patterns)})")
-
-
-def _join(left: str, right: str) -> str:
-    return f"{left} {right}" if is_spaced(left[-1:]) and is_spaced(right[:1]) else left + right
+            text += group.text + stretch
+        return text.rstrip(), places
 
 
 def _lead_up_to(text: str, group: Group, apart: bool) -> str:
@@ -220,4 +211,4 @@ def _lead_up_to(text: str, group: Group, apart: bool) -> str:
         return text.rstrip()
     if text.endswith("'") and is_spaced(text[-2:-1]) and group.text[0] in "{#":
         return text[:-1] + "’"  # to ICU, the ' of "d'{name}" would begin a quotation
-    return text + " " * is_spaced(text[-1:])
+    return text + " " * is_latin(text[-1:])

@@ -2,16 +2,18 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import add, attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from beamlet.engine.tokenizers import Tokenizer
 from beamlet.languages.patterns import lazy
-from beamlet.languages.writing_systems import SPACED
+from beamlet.languages.writing_systems import SPACED, is_in_script_of
+from beamlet.text.casing import is_ordinary
 from beamlet.text.glossary import Glossary, Term
-from beamlet.text.markup.extraction import BLOCK_TAGS, DRESS_SIGN
-from beamlet.text.syntax import NAME, NOTATION, NUMERIC_PLACEHOLDER, is_prose, notations
+from beamlet.text.masking.rules import MaskingRules
+from beamlet.text.segment import Code
+from beamlet.text.spelling import respelt, with_straight_apostrophes
+from beamlet.text.syntax import NAME, NUMERIC_PLACEHOLDER, find_notations, is_prose, notations
 
 if TYPE_CHECKING:
     import regex
@@ -46,8 +48,9 @@ _FRAGILE = lazy(r"\d{5}|[\p{No}\u2100-\u214f\p{dt=font}\p{dt=super}\p{dt=sub}\p{
 _LONG_NUMBER = re.compile("[0-9]{5}")
 _DIGITS_BEFORE = lazy(r"(?r)(?:\d[\d.,]{0,20})?")
 _DIGITS_AFTER = lazy(r"(?:[\d.,]{0,20}\d)?")
-_CLAUSE_MARK = lazy(r"[:;]\s|(?<=\s)[—–|]\s")
-_CURLY_APOSTROPHE = lazy(r"(?<=\p{L})’(?=\p{L})")
+_CLAUSE_MARK = lazy(r"[:;]\s|(?<=\s)\|\s")
+_SENTENCE_START = lazy(r"(?r)(?:^|[\p{STerm}\n])[\s\p{P}]{0,8}")
+_MARKUP_SIGN = re.compile(r'["«»“”„「」『』*_~\[\]]')
 _NUMBER = lazy(r"\d[\d.,]*")
 _COUNT = lazy("#")
 
@@ -58,27 +61,35 @@ class Span(NamedTuple):
     kind: Kind
     text: str  # what the translation gets: mostly the span itself
     is_number: bool = False
+    example: str | None = None  # the number that the model reads for it, where not any will do
+
+
+class Count(NamedTuple):
+    """Within an ICU plural, `#` stands for one."""
+
+    example: str | None
 
 
 def find_spans(
-    text: str, tokenizer: Tokenizer, glossary: Glossary | None, protect_terms: bool, in_plural: bool
+    text: str,
+    rules: MaskingRules,
+    placeholders: Mapping[int, Code] | None = None,
+    glossary: Glossary | None = None,
+    protect_terms: bool = False,
+    count: Count | None = None,
 ) -> tuple[list[Span], list[Term]]:
     """The spans, and the glossary's terms that are left for the model to write."""
     spans: list[Span] = []
     terms: list[Term] = []
     if not is_prose(text):
-        spans = _matches(NOTATION, text, 0, len(text))
-        spans = _with(spans, text, lambda *stretch: _matches(NAME, text, *stretch))
-        if in_plural:
-            spans = _with(spans, text, lambda *stretch: _matches(_COUNT, text, *stretch))
+        found = find_notations(text, rules.source_language)
+        spans = [_span(match, placeholders or {}) for match in found]
+        spans = _with(spans, text, lambda *at: (_span(m, {}) for m in NAME.finditer(text, *at)))
+        if count:
+            spans = _with(spans, text, lambda *at: _counts(text, *at, count))
     if glossary:
-        spans, terms = _with_terms(spans, text, tokenizer, glossary, protect_terms)
-    return _with(spans, text, lambda start, end: _unreadable(text, start, end, tokenizer)), terms
-
-
-def plain_spelling(text: str) -> str:
-    """With straight apostrophes: curly ones are typography, and only confuse a model."""
-    return _CURLY_APOSTROPHE.sub("'", text) if "’" in text else text
+        spans, terms = _with_terms(spans, text, rules, glossary, protect_terms)
+    return _with(spans, text, lambda start, end: _unreadable(text, start, end, rules)), terms
 
 
 def between(spans: list[Span], start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -109,25 +120,28 @@ def _with(spans: list[Span], text: str, find: Callable[[int, int], Iterable[Span
     return sorted(spans + found, key=_START)
 
 
-def _matches(pattern: "regex.Pattern[str]", text: str, start: int, end: int) -> list[Span]:
-    spans = []
-    for match in pattern.finditer(text, start, end):
-        group = match.lastgroup
-        is_block = group == "tag" and match["name"].lower() in BLOCK_TAGS
-        is_number = group in ("version", "telephone", "amount", None) or (
-            group in ("named", "positional", "template")
-            and bool(NUMERIC_PLACEHOLDER.fullmatch(match[0]))
-        )
-        kind = "break" if is_block else _KINDS.get(group, "word")
-        spans.append(Span(*match.span(), kind, match[0], is_number))
-    return spans
+def _span(match: "regex.Match[str]", placeholders: Mapping[int, Code]) -> Span:
+    group = match.lastgroup
+    if code := placeholders.get(match.start()):
+        kind: Kind = "break" if code.ends_sentence else "positional" if code.keeps_order else "word"
+        return Span(*match.span(), kind, match[0], code.is_number, code.example)
+    is_number = group in ("version", "telephone", "amount") or (
+        group in ("named", "positional", "template")
+        and bool(NUMERIC_PLACEHOLDER.fullmatch(match[0]))
+    )
+    return Span(*match.span(), _KINDS.get(group, "word"), match[0], is_number)
+
+
+def _counts(text: str, start: int, end: int, count: Count) -> Iterator[Span]:
+    for match in _COUNT.finditer(text, start, end):
+        yield Span(*match.span(), "word", match[0], True, count.example)
 
 
 def _with_terms(
-    spans: list[Span], text: str, tokenizer: Tokenizer, glossary: Glossary, protect_terms: bool
+    spans: list[Span], text: str, rules: MaskingRules, glossary: Glossary, protect_terms: bool
 ) -> tuple[list[Span], list[Term]]:
     """A term may take the place of whole names, but "settings" is no term in settings.json."""
-    fixed = [span for span in spans if notations(span.text)]
+    fixed = [span for span in spans if notations(span.text, rules.source_language)]
     kept = dict(enumerate(spans))
     added, terms = [], []
     for stretch in between(fixed, 0, len(text)):
@@ -136,7 +150,7 @@ def _with_terms(
             names = range(first, bisect_left(spans, term.end, key=_START))
             if any(spans[i].start < term.start or spans[i].end > term.end for i in names):
                 continue
-            if protect_terms or names or not _is_for_model(term, text, tokenizer):
+            if protect_terms or names or not _is_for_model(term, text, rules):
                 added.append(Span(term.start, term.end, "term", term.target))
             else:
                 terms.append(term)
@@ -145,23 +159,46 @@ def _with_terms(
     return sorted([*kept.values(), *added], key=_START), terms
 
 
-def _is_for_model(term: Term, text: str, tokenizer: Tokenizer) -> bool:
-    is_readable = not any(_unreadable(text, term.start, term.end, tokenizer))
-    is_allowed = not notations(term.target) and not DRESS_SIGN.search(term.target)
-    return is_readable and is_allowed and tokenizer.writes(term.target)
+def _is_for_model(term: Term, text: str, rules: MaskingRules) -> bool:
+    is_readable = _can_copy(text[term.start : term.end], rules)
+    has_markup = notations(term.target, rules.target_language) or _MARKUP_SIGN.search(term.target)
+    return is_readable and not has_markup and rules.tokenizer.writes(term.target)
 
 
-def _unreadable(text: str, start: int, end: int, tokenizer: Tokenizer) -> Iterator[Span]:
-    """What the model could not copy between `start` and `end`: whole words, and lone symbols."""
+def _is_fragile(part: str) -> bool:
+    return bool((_LONG_NUMBER if part.isascii() else _FRAGILE).search(part))
 
-    def can_copy(part: str) -> bool:
-        is_sturdy = (part.isascii() and not _LONG_NUMBER.search(part)) or not _FRAGILE.search(part)
-        return is_sturdy and tokenizer.reads(plain_spelling(part))
 
-    if can_copy(text[start:end]):
+def _can_copy(part: str, rules: MaskingRules) -> bool:
+    return not _is_fragile(part) and rules.tokenizer.reads(with_straight_apostrophes(part))
+
+
+def _can_translate(token: "regex.Match[str]", rules: MaskingRules) -> bool:
+    """In spite of a character that the vocabulary lacks. A name is better copied than guessed."""
+    word = with_straight_apostrophes(token[0])
+    if _is_fragile(word):
+        return False
+    nearest = respelt(word, rules.tokenizer)
+    if not is_in_script_of(word, rules.source_language):
+        return not any(map(str.isalnum, word)) and rules.tokenizer.reads(nearest)
+    if not word[0].isupper() or not is_in_script_of(word, rules.target_language or "en"):
+        return True
+    if rules.source_language == "en":  # whose own words have no such letters
+        return False
+    is_first = _SENTENCE_START.match(token.string, 0, token.start()) is not None
+    return (is_first or word.isupper()) and is_ordinary(nearest, rules.tokenizer)
+
+
+def _unreadable(text: str, start: int, end: int, rules: MaskingRules) -> Iterator[Span]:
+    """What the model would garble between `start` and `end`: whole words, and lone symbols."""
+    if _can_copy(text[start:end], rules):
         return
+    verdicts: dict[str, bool] = {}  # a long text has the same few tokens many times over
     for token in _TOKEN.finditer(text, start, end):
-        if token.start() < start or can_copy(token[0]):
+        word = token[0]
+        if word not in verdicts or word[0].isupper():
+            verdicts[word] = _can_copy(word, rules) or _can_translate(token, rules)
+        if token.start() < start or verdicts[word]:
             continue
         if _CLAUSE_MARK.match(text, token.start()):
             span = Span(*token.span(), "break", token[0])
