@@ -1,6 +1,7 @@
 """The options of a translation, and how they combine with a bundle's defaults."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypedDict
@@ -32,6 +33,7 @@ class Options(TypedDict, total=False):
     source_language: str | None
     to: str | None
     glossary: Glossary | Mapping[str, str] | None
+    protect: Sequence[str | re.Pattern[str]] | None
     raw: bool | None
     alignments: bool | None
     batch_size: int | None
@@ -48,6 +50,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "to": (str, "a string"),
     "stop": (str, "a string"),
     "suppress": (list | tuple, "a list of strings"),
+    "protect": (list | tuple, "a list of regular expressions"),
     "glossary": (Glossary | Mapping, "a mapping of terms, or a Glossary"),
 }
 
@@ -66,7 +69,16 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
         check_range("batch_size", given["batch_size"], 1, MAX_BATCH_SIZE)
     if isinstance(given.get("glossary"), Mapping):
         given["glossary"] = Glossary(given["glossary"])
+    if "protect" in given:
+        given["protect"] = tuple(map(_pattern, given["protect"]))
     return given
+
+
+def _pattern(source: object) -> re.Pattern[str]:
+    try:
+        return re.compile(source)  # type: ignore[call-overload, no-any-return]
+    except (re.error, TypeError, RecursionError, OverflowError) as error:
+        raise OptionError(f"`protect` takes regular expressions: {source!r}: {error}") from error
 
 
 def for_first_leg(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,7 +121,7 @@ def language_tag(to: str | None, manifest: Manifest) -> tuple[int, ...]:
     if to is not None and (tag := to if to in tags else best_match(tags, to)):
         return (tags[tag],)
     if len(tags) > 1:
-        raise OptionError(f"choose this model's target language with --to: {', '.join(tags)}")
+        raise OptionError(f"choose this model's target language with `to`: {', '.join(tags)}")
     if to is not None and not serves(manifest.target_language, to):
         only = manifest.target_language or "the language that it was trained on"
         raise OptionError(f"this model cannot translate to {to!r}, only to {only}")

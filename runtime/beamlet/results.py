@@ -16,6 +16,7 @@ WarningKind = Literal[
     "language",
     "format",
     "character",
+    "memory",
 ]
 
 
@@ -33,6 +34,14 @@ class Alignment(NamedTuple):
     target: Range
 
 
+class MemoryMatch(NamedTuple):
+    """The entry of a translation memory that was most like the text."""
+
+    source: str
+    target: str
+    similarity: float  # 1 for an exact match
+
+
 @dataclass(frozen=True)
 class Translation:
     text: str
@@ -43,6 +52,7 @@ class Translation:
     sentences: tuple[Alignment, ...] = ()
     alignments: tuple[Alignment, ...] = ()  # of words, with the option `alignments`
     detected_language: str | None = None  # where the source language is "auto"
+    match: MemoryMatch | None = None  # with the option `memory`
 
     def __str__(self) -> str:
         return self.text

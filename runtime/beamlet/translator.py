@@ -221,7 +221,8 @@ class Translator:
         if is_raw and "glossary" in given:
             raise OptionError("a glossary works neither with raw nor with a summarisation model")
         prefix, alignments = given.get("prefix", ""), given.get("alignments", False)
-        return Route(engines, prefix, given.get("glossary"), is_raw, alignments)
+        protect = given.get("protect", ())
+        return Route(engines, prefix, given.get("glossary"), is_raw, alignments, protect)
 
     def _stream(
         self, make_job: _MakeJob, texts: Iterator[str], cancel: Event | None

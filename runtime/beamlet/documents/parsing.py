@@ -1,96 +1,119 @@
-"""A file's content <-> its translatable strings."""
+"""A file's content -> its document, by the module of its format."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from beamlet.documents.document import Context, Document, MalformedError, Unit
 from beamlet.documents.editing.source import Source
-from beamlet.documents.registry import FORMATS, MAX_FILE_BYTES, format_of
+from beamlet.documents.registry import FORMATS, MAX_FILE_BYTES
 from beamlet.errors import InputError, OptionError
+from beamlet.io.decoding import decode_declared
 from beamlet.languages.codes import serves
 from beamlet.languages.detection import foreign_language
+from beamlet.text.segment import SegmentTranslation
 
-__all__ = [
-    "FORMATS",
-    "MAX_FILE_BYTES",
-    "Context",
-    "Document",
-    "Unit",
-    "as_source",
-    "declared_charset",
-    "format_of",
-    "parse_binary",
-    "parse_document",
-    "parse_text",
-    "parse_wrapped",
-    "read_existing",
-]
+if TYPE_CHECKING:
+    from beamlet.documents.catalogs.entry import Catalog
 
 _LINE_END = re.compile(r"\r{0,2}\n|\r")  # CR CR LF is CRLF that was converted a second time
 
 
-def declared_charset(data: bytes, format: str) -> str | None:
-    """The encoding that a file names for itself, where its format has a way to."""
-    find = getattr(_reader(format), "declared_charset", None)
-    return find(data) if find else None
+def decoded(
+    data: bytes,
+    format: str,
+    name: str,
+    encoding: str | None = None,
+    warn: Callable[[str], None] = lambda message: None,
+) -> str:
+    """In the encoding that the file names for itself, where its format has a way to."""
+    find = getattr(_module(format), "declared_charset", None)
+    return decode_declared(data, name, encoding, find(data) if find else None, warn)
 
 
-def parse_document(text: str, format: str, name: str, context: Context) -> Document[str]:
-    """Read decoded text. `name` is what an error calls the file."""
-    if format in FORMATS and FORMATS[format].is_binary:
+def parse_document(content: str | bytes, format: str, name: str, context: Context) -> Document[Any]:
+    """`content` is bytes for a binary format. `name` is what an error calls the file."""
+    module = _module(format)
+    if FORMATS[format].is_binary != isinstance(content, bytes):
         raise OptionError(f"{format} is a binary format, and can only be translated as a file")
-    with _naming(name):
-        document = _reader(format).parse(as_source(text), context)
-    return _with_line_ends(document, text)
-
-
-def parse_text(text: str, name: str, reflow: bool) -> Document[str]:
-    """Plain text: line by line or, with `reflow`, in paragraphs that are wrapped again."""
-    with _naming(name):
-        plain = as_source(text).text
-    return _with_line_ends(parse_wrapped(plain) if reflow else _Lines(plain), text)
-
-
-def parse_wrapped(text: str, first_line: int = 1) -> Document[str]:
-    """Plain text whose paragraphs were wrapped by hand."""
-    from beamlet.documents.messages.layout import Layout
-
-    return Layout(text, is_prose=True, first_line=first_line)
-
-
-def parse_binary(data: bytes, format: str, name: str, context: Context) -> Document[bytes]:
-    with _naming(name):
-        document: Document[bytes] = _reader(format).parse(data, context)
-    return document
-
-
-def read_existing(text: str, format: str, name: str, context: Context) -> Source:
-    """An earlier output, for `Context.existing`. Its faults are reported here, under its name."""
-    reader = _reader(format)
-    with _naming(name):
-        source = as_source(text)
-        document = reader.parse(source, Context(context.source_language, context.target_language))
-        if FORMATS[format].is_bilingual:
-            _check_language(reader.unlabelled_translations(source), context)
+    with naming(name):
+        if isinstance(content, bytes):
+            return _Named(module.parse(content, context), name)
+        if FORMATS[format].is_catalog:
+            document: Document[str] = _merge(content, format, context)
+        elif FORMATS[format].is_streamed:
+            document = _Joined(list(module.parse_stream([as_source(content).text], name, context)))
         else:
-            _check_language((unit.text for unit in document.units), context)
-    return source
+            document = module.parse(as_source(content), context)
+    first_end = _LINE_END.search(context.existing_line_end or content)
+    return _Named(document, name, first_end[0] if first_end else "\n")
 
 
-def _check_language(translations: Iterable[str], context: Context) -> None:
+def parse_stream(
+    texts: Iterable[str], format: str, name: str, context: Context
+) -> Iterator[Document[str]]:
+    """A document for each part of a file, as it arrives."""
+    with naming(name):
+        yield from _module(format).parse_stream(texts, name, context)
+
+
+def read_catalog(text: str | Source, format: str, context: Context) -> "Catalog":
+    source = as_source(text) if isinstance(text, str) else text
+    catalog: Catalog = _module(format).read(source, context)
+    return catalog
+
+
+def with_existing(context: Context, text: str, format: str, name: str) -> Context:
+    """With an earlier output. Its faults are reported here, under its own name."""
+    if not text.strip():
+        return context
+    with naming(name):
+        source = as_source(text)
+        existing = _read_existing(source, format, context) if FORMATS[format].is_catalog else None
+        if existing:
+            _check_language(existing, context)
+    first_end = _LINE_END.search(text)
+    line_end = first_end[0] if first_end else ""
+    return replace(context, existing=source, existing_catalog=existing, existing_line_end=line_end)
+
+
+def _read_existing(source: Source, format: str, context: Context) -> "Catalog":
+    own = Context(*context.languages, is_existing=True, name=context.name)
+    catalog = read_catalog(source, format, own)
+    for entry in () if FORMATS[format].is_bilingual else catalog.entries:
+        entry.targets = [entry.handle.text]
+    return catalog
+
+
+def _check_language(existing: "Catalog", context: Context) -> None:
     """Filling the gaps of a file in another language would leave it in two."""
-    found = foreign_language(" ".join(translations), context.target_language)
+    stated, wanted = existing.languages[1], context.target_language
+    if stated and wanted and not (serves(wanted, stated) or serves(stated, wanted)):
+        if serves(context.source_language, stated):  # a template, or a copy of the input
+            return
+        raise MalformedError(None, f"it is in {stated}, but the model's language is {wanted}")
+    if stated or context.provenance.versions:
+        return
+    texts = (target.text for entry in existing.entries for target in entry.targets)
+    found = foreign_language(" ".join(texts), wanted)
     if found and serves(context.source_language, found):  # as in a copy of the input
-        context.warn(1, f"the existing output has text in {found}, which only --overwrite replaces")
+        context.warn(1, f"the existing output has text in {found}, which only `overwrite` replaces")
     elif found:
-        raise MalformedError(None, f"it seems to be in {found}, not {context.target_language}")
+        raise MalformedError(None, f"it seems to be in {found}, not {wanted}")
 
 
-def _reader(format: str) -> ModuleType:
+def _merge(text: str, format: str, context: Context) -> Document[str]:
+    from beamlet.documents.catalogs.merge import Merge
+
+    catalog = read_catalog(text, format, context)
+    return Merge(catalog, context.existing_catalog, context, FORMATS[format].is_bilingual)
+
+
+def _module(format: str) -> ModuleType:
     if format not in FORMATS:
         raise OptionError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     package = "catalogs" if FORMATS[format].is_catalog else "formats"
@@ -98,7 +121,7 @@ def _reader(format: str) -> ModuleType:
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(name: str) -> Iterator[None]:
     try:
         yield
     except MalformedError as error:
@@ -115,28 +138,28 @@ def as_source(text: str) -> Source:
     return source
 
 
-def _with_line_ends(document: Document[str], text: str) -> Document[str]:
-    first_end = _LINE_END.search(text)
-    return _WithLineEnds(document, first_end[0] if first_end else "\n")
+class _Named(NamedTuple):
+    """Names the file in errors, and gives it its line ends back, so that formats need only know LF."""
 
-
-class _Lines:
-    def __init__(self, text: str) -> None:
-        self.units = [Unit(*line) for line in enumerate(text.split("\n"), 1)]
-
-    def render(self, translations: Sequence[str]) -> str:
-        return "\n".join(translations)
-
-
-class _WithLineEnds(NamedTuple):
-    """Gives a file its own line ends back, so that readers need only know LF."""
-
-    document: Document[str]
-    line_end: str
+    document: Document[Any]
+    name: str
+    line_end: str = "\n"
 
     @property
     def units(self) -> Sequence[Unit]:
         return self.document.units
 
-    def render(self, translations: Sequence[str]) -> str:
-        return self.document.render(translations).replace("\n", self.line_end)
+    def render(self, translations: Sequence[SegmentTranslation]) -> Any:
+        with naming(self.name):
+            content = self.document.render(translations)
+        return content.replace("\n", self.line_end) if isinstance(content, str) else content
+
+
+class _Joined:
+    def __init__(self, parts: Sequence[Document[str]]) -> None:
+        self._parts = parts
+        self.units = [unit for part in parts for unit in part.units]
+
+    def render(self, translations: Sequence[SegmentTranslation]) -> str:
+        remaining = iter(translations)
+        return "".join(part.render([next(remaining) for _ in part.units]) for part in self._parts)

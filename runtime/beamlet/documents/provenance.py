@@ -37,8 +37,9 @@ class SetAside(NamedTuple):
 class Standing(NamedTuple):
     """What the record says of a translation that is in the output now."""
 
-    is_stale: bool  # it was made for another source
+    sources: set[str]  # that it may have been made for
     is_ours: bool
+    is_edited: bool  # since it was recorded
 
 
 class Provenance:
@@ -48,23 +49,22 @@ class Provenance:
     output leaves two.
     """
 
-    def __init__(self, versions: Sequence[Sequence[Origin]] = ()) -> None:
-        self.versions = versions
+    def __init__(self, versions: Sequence[Sequence[Origin]] = (), is_recorded: bool = False) -> None:
+        self.versions, self.is_recorded = versions, is_recorded
+        self.is_current = False  # the existing output needs no change
         self.origins: list[Origin] = []  # of the new output, to be added by the merge
         self.set_aside: list[SetAside] = []
         self.changes: Counter[Change] = Counter()  # known before anything is translated
-        self.wrong_arguments: list[str] = []  # keys whose translations are kept in spite of it
+        self.wrong_arguments = 0  # translations that are kept in spite of it
 
-    def standing(self, key: str, source: str, translation: str) -> Standing | None:
-        """For the fingerprints of an entry as it is now. None if the record does not know it."""
+    def standing(self, key: str, translation: str) -> Standing | None:
+        """For an entry and the fingerprint that it has now. None if the record lacks the key."""
         known = self._by_key.get(key)
         if not known:
             return None
-        if same := [origin for origin in known if origin.translation == translation]:
-            is_current = any(origin.source == source for origin in same)
-            return Standing(not is_current, all(origin.is_ours for origin in same))
-        # Someone has edited it, and nothing says whether before or after the source changed.
-        return Standing(any(origin.source != source for origin in known), is_ours=False)
+        same = [origin for origin in known if origin.translation == translation]
+        sources = {origin.source for origin in same or known}
+        return Standing(sources, bool(same) and all(o.is_ours for o in same), is_edited=not same)
 
     @cached_property
     def _by_key(self) -> dict[str, list[Origin]]:

@@ -3,6 +3,7 @@
 `langcodes` takes longer to import than a model to open, so two-letter codes do without it.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ ENGLISH = "en"
 _SUPERSEDED = {"bh", "in", "iw", "ji", "jw", "mo", "tl", "tw"}  # two letters, but not canonical
 _SERBO_CROATIAN = {"sh", "hbs"}  # `langcodes` would narrow it to Serbian in Latin letters
 _ALSO_SERVES = {"sh": {"bs", "hr", "sr"}, "no": {"nb"}, "nb": {"no"}}
+_LOCALE = re.compile(r"[a-z]{2,3}(?:[_-][A-Za-z\d]{2,4}){0,2}")
 _RELATIVE = 100  # a distance beyond that of any two regions
 
 
@@ -28,6 +30,18 @@ def normalise(code: str) -> str:
 def normalise_stored(code: str | None) -> str | None:
     """The same for a code in a model or a file, where an odd one (`ROMANCE`) stays as it is."""
     return code and (_standardise(code) or code)
+
+
+def from_locale(locale: str) -> str | None:
+    """`fr_FR.UTF-8` is `fr-FR`, `sr@latin` is `sr-Latn`, and `LANGUAGE` is none."""
+    language, *rest = re.split("[_-]", re.split("[@.]", locale)[0])
+    latin = ["Latn"] if locale.lower().endswith("@latin") else []
+    return "-".join([language, *latin, *rest]) if _standardise(language) else None
+
+
+def is_code_for(name: str, language: str | None) -> bool:
+    """Whether a key or a folder is named after the language, in any region or script."""
+    return bool(language and _LOCALE.fullmatch(name) and primary(name) == primary(language))
 
 
 def serves(offered: str | None, wanted: str) -> bool:

@@ -1,5 +1,6 @@
 """One text through the models of its route: one, or two that meet in English."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from beamlet.languages.writing_systems import WORD
 from beamlet.ranges import Range
 from beamlet.results import Alignment, TranslationWarning
 from beamlet.text.glossary import Glossary
-from beamlet.text.markup.extraction import check_count, find_invisibles, find_markup
+from beamlet.text.markup.extraction import check_count, find_invisibles, find_markup, find_protected
 from beamlet.text.markup.marks import widened, with_points_unspaced
 from beamlet.text.pipeline import Settings, translate_segment, translate_whole
 from beamlet.text.segment import Segment, SegmentTranslation
@@ -26,6 +27,7 @@ class Route:
     glossary: Glossary | None = None
     raw: bool = False
     alignments: bool = False
+    protect: Sequence[re.Pattern[str]] = ()
 
     def translate(self, text: str | Segment) -> Job[SegmentTranslation]:
         """Also warns of a text that is not in the language that the route starts from."""
@@ -42,7 +44,7 @@ class Route:
             bare = Segment(text) if isinstance(text, str) else text.without_found_markup()
             if not bare.codes:
                 return (yield from self._steps(bare, raw=True))
-        segment = with_markup_found(text)
+        segment = with_markup_found(text, self.protect)
         return as_found(segment, (yield from self._steps(segment, raw=False)))
 
     def _steps(self, segment: Segment, raw: bool) -> Job[SegmentTranslation]:
@@ -60,8 +62,9 @@ class Route:
         return SegmentTranslation(segment.text, codes=segment.codes)
 
 
-def with_markup_found(text: str | Segment) -> Segment:
-    segment = find_markup(Segment(text)) if isinstance(text, str) else find_invisibles(text)
+def with_markup_found(text: str | Segment, protect: Sequence[re.Pattern[str]] = ()) -> Segment:
+    segment = find_protected(Segment(text) if isinstance(text, str) else text, protect)
+    segment = find_markup(segment) if isinstance(text, str) else find_invisibles(segment)
     check_count(len(segment.codes))
     return with_points_unspaced(segment) if segment.codes else segment
 

@@ -1,7 +1,10 @@
 """Text with inline codes: the one type that passes between the formats and the text layer."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from beamlet.results import Translation
@@ -81,6 +84,42 @@ class Segment:
             return self
         return Segment.of(_flattened(self.parts()), self.context)
 
+    def edited(self, edits: Iterable[tuple[int, int, str]]) -> "Segment":
+        """With each range of its text replaced. They are in order, and hold no placeholder.
+
+        Text that is inserted at a code's place goes outside a pair, and after a point.
+        """
+        texts, codes, done, growth = [], [], 0, 0
+        pending = list(reversed(self.codes))
+        for start, end, text in edits:
+            while pending and (pending[-1].place < max(start, end) or _trails(pending[-1], start)):
+                code = pending.pop()
+                codes.append(code._replace(place=min(code.place, start) + growth))
+            texts += [self.text[done:start], text]
+            done, growth = end, growth + len(text) - (end - start)
+        codes += (code._replace(place=code.place + growth) for code in reversed(pending))
+        return Segment("".join(texts) + self.text[done:], tuple(codes), self.context)
+
+    def stripped(self, characters: str | None = None) -> "Segment":
+        start = len(self.text) - len(self.text.lstrip(characters))
+        end = max(start, len(self.text.rstrip(characters)))
+        if (start, end) == (0, len(self.text)):
+            return self
+        return self.edited([(0, start, ""), (end, len(self.text), "")])
+
+    def slice(self, start: int, end: int, with_edges: bool = True) -> "Segment":
+        """A range of its text, with or without the codes that have no width at its edges.
+
+        Unlike `split`, it may leave half of a pair without the other.
+        """
+        first = bisect_left(self.codes, start, key=_PLACE)
+        codes = (
+            code._replace(place=code.place - start)
+            for code in self.codes[first : bisect_right(self.codes, end, key=_PLACE)]
+            if (code.place < end if code.kind == "placeholder" else with_edges or start < code.place < end)
+        )
+        return Segment(self.text[start:end], tuple(codes), self.context)
+
     def split(self, places: Iterable[int]) -> "list[Segment]":
         """Cut at these places. A pair that is cut gets a `SEAM` on either side of the cut."""
         pieces: list[list[Part]] = [[]]
@@ -93,7 +132,7 @@ class Segment:
 
         for part in self.parts():
             if isinstance(part, Code):
-                if cuts and cuts[-1] == place and part.kind != "closing":
+                while cuts and cuts[-1] == place and part.kind != "closing":
                     cut()
                 depth += (part.kind == "opening") - (part.kind == "closing")
                 place += part.kind == "placeholder"
@@ -105,6 +144,8 @@ class Segment:
                     cut()
                 place += len(part)
             pieces[-1].append(part)
+        while cuts:
+            cut()
         return [Segment.of(piece, self.context) for piece in pieces]
 
     @classmethod
@@ -115,6 +156,42 @@ class Segment:
 
 
 SEAM = object()
+_PLACE = attrgetter("place")
+
+
+def _trails(code: Code, place: int) -> bool:
+    return code.place == place and code.kind in ("closing", "standalone")
+
+
+def with_sound_pairs(parts: list[Part], name_of: Callable[[Code], str | None]) -> list[Part]:
+    """With each half that finds no partner of its name made single: `<file>` is then a word.
+
+    Halves without a name go first, and no other pair may cross theirs.
+    """
+    parts, unclosed = list(parts), list[tuple[str | None, int]]()
+    counts = [Counter[str | None]()]  # of the names that are open, within each unnamed pair
+    single: list[int] = []
+    for index, code in enumerate(parts):
+        if isinstance(code, str) or code.kind not in ("opening", "closing"):
+            continue
+        name = name_of(code)
+        if code.kind == "opening":
+            unclosed.append((name, index))
+            counts += [Counter()] * (name is None)
+            counts[-1][name] += 1
+        elif counts[-1][name]:
+            while (start := unclosed.pop())[0] != name:
+                counts[-1][start[0]] -= 1
+                single.append(start[1])
+            counts[-1][name] -= 1
+            del counts[len(counts) - (name is None) :]
+        else:
+            single.append(index)
+    for index in (*single, *(index for _, index in unclosed)):
+        if isinstance(code := parts[index], Code):
+            is_word = code.kind == "opening" and name_of(code) is not None
+            parts[index] = code._replace(kind="placeholder" if is_word else "standalone")
+    return parts
 
 
 def _flattened(parts: Iterable[Part]) -> Iterator[Part]:

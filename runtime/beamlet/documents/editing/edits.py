@@ -8,6 +8,7 @@ from typing import NamedTuple
 from beamlet.documents.document import Unit
 from beamlet.documents.editing.source import Source
 from beamlet.ranges import Range
+from beamlet.text.segment import SegmentTranslation
 
 # New text, and spans of the source. Edits inside such a span go wherever the span goes.
 Replacement = Sequence[str | Range]
@@ -28,14 +29,14 @@ def fixed_edit(span: Range, text: str) -> Edit:
 
 
 class EditedDocument:
-    """A source with edits, which may nest but not overlap."""
+    """A source, or one `span` of it, with edits, which may nest but not overlap."""
 
-    def __init__(self, source: Source, edits: Iterable[Edit]) -> None:
-        self._source = source
+    def __init__(self, source: Source, edits: Iterable[Edit], span: Range | None = None) -> None:
+        self._source, self._span = source, span
         self._edits = sorted(edits, key=lambda edit: edit.span.start)
         self.units = [unit for edit in self._edits for unit in edit.units]
 
-    def render(self, translations: Sequence[str]) -> str:
+    def render(self, translations: Sequence[SegmentTranslation]) -> str:
         if len(translations) != len(self.units):
             raise ValueError(f"{len(translations)} translations for {len(self.units)} units")
         remaining = iter(translations)
@@ -45,7 +46,7 @@ class EditedDocument:
             if (replacement := edit.write(*islice(remaining, len(edit.units)))) is not None
         ]
         whole = Range(0, len(self._source.text) + 1)  # with what is added at the very end
-        return "".join(self._copy(whole, changes, first=0))
+        return "".join(self._copy(self._span or whole, changes, first=0))
 
     def _copy(self, span: Range, changes: list[_Change], first: int) -> Iterator[str]:
         """A span of the source, with those of `changes[first:]` that lie inside it."""

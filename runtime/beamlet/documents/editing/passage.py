@@ -1,119 +1,103 @@
-"""Text with markup <-> one string with numbered tags, which the text layer knows by their shape.
-
-<x1>...</x1>  dresses words, and is put back on their translation
-<x2/>         is a word, such as inline code or an image, and moves as a word does
-<xm3/>        marks a point, such as a line break, and keeps its order among the other marks
-"""
+"""Inline nodes <-> one segment, whose codes point back at the file's markup."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 from beamlet.documents.document import Unit
 from beamlet.documents.editing.edits import Edit, Replacement
 from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text
 from beamlet.documents.editing.source import Source
-from beamlet.documents.messages.accelerators import Label
 from beamlet.ranges import Range
+from beamlet.text.segment import Code, CodeKind, Part, Segment, SegmentTranslation
 
-NUMBERED_TAG = re.compile(r"(</?xm?\d+/?>)")
-_MARK = "<xm"
-_SPACES = re.compile(r"[\0- \x85\u2028\u2029]+")  # a no-break space is not layout, and stays
+# A no-break space is not layout, and neither is the ESC of a terminal's colours.
+_SPACES = re.compile(r"[\0-\x1a\x1c- \x85\u2028\u2029]+")
+_LONGEST_SPELLING = 200
 
 Rewrite = Callable[[str], str]
+LayOut = Callable[[Segment], Segment]
 
 
 def single_spaced(text: str) -> str:
     return _SPACES.sub(" ", text).strip(" ")
 
 
-class Tag(NamedTuple):
-    """Markup in a translation: an opaque node, or one end of a pair."""
+class Markup(NamedTuple):
+    """A code's payload: an opaque node, or one end of a pair."""
 
     node: Opaque | TagPair
     span: Range
 
 
 class Passage:
-    """Nodes that are translated as one text.
-
-    `escape` makes plain text safe in the file. `tidy` settles the spacing, in both directions.
-    `accelerators` are the characters that may mark one, where the text is a program's label.
-    """
+    """Nodes that are translated as one segment. `escape` makes plain text safe in the file."""
 
     def __init__(
         self,
         source: Source,
         nodes: Sequence[Node],
         escape: Rewrite = str,
-        tidy: Rewrite = single_spaced,
-        accelerators: str = "",
+        is_preformatted: bool = False,
     ) -> None:
-        self._escape, self._tidy = escape, tidy
-        self._numbers = count(1)
-        self._markup: dict[str, str | Tag] = {}
+        self._source, self._escape, self._is_preformatted = source, escape, is_preformatted
         self.span = _without_outer_spaces(source, Range(nodes[0].span.start, nodes[-1].span.end))
-        self._label = Label(tidy("".join(self._flatten(nodes))).strip(" \t\n"), accelerators)
-        self.unit = Unit(source.line_at(self.span.start), self._label.text)
+        self.segment = self._tidy(Segment.of(self._flatten(nodes)))
+        self.unit = Unit(source.line_at(self.span.start), self.segment)
 
-    def edit(self, lay_out: Rewrite = str) -> Edit:
+    def edit(self, lay_out: LayOut | None = None) -> Edit:
         return Edit(self.span, [self.unit], lambda translation: self.write(translation, lay_out))
 
-    def write(self, translation: str, lay_out: Rewrite = str) -> Replacement | None:
+    def write(
+        self, translation: SegmentTranslation, lay_out: LayOut | None = None
+    ) -> Replacement | None:
         """What takes the place of `span`, or None if the translation changes nothing."""
-        if self._tidy(translation) == self.unit.text or not translation.strip():
-            return None
         parts = self.read(translation, lay_out)
-        return [self._escape(part) if isinstance(part, str) else part.span for part in parts]
+        return parts and [self._escape(p) if isinstance(p, str) else p.span for p in parts]
 
-    def read(self, translation: str, lay_out: Rewrite = str) -> list[str | Tag]:
-        """A translation as plain text and markup: each tag once, well nested, marks in order.
+    def read(
+        self, translation: SegmentTranslation, lay_out: LayOut | None = None
+    ) -> list[str | Markup] | None:
+        """As plain text and markup. `lay_out` may add line breaks to it."""
+        segment = self._tidy(translation.segment)
+        if segment == self.segment or not segment.text.strip():
+            return None
+        parts = (lay_out(segment) if lay_out else segment).parts()
+        return [part if isinstance(part, str) else part.payload for part in parts]
 
-        `lay_out` may add line breaks to it, while its tags are still numbered.
-        """
-        translation = self._label.restore(self._tidy(translation))
-        if not self._has_sound_tags(translation):  # only a bare model's output can lack them
-            translation = self._tidy(NUMBERED_TAG.sub(" ", translation) + "".join(self._markup))
-        marks = (tag for tag in self._markup if tag.startswith(_MARK))
-        return [
-            self._markup[next(marks) if part.startswith(_MARK) else part] if index % 2 else part
-            for index, part in enumerate(NUMBERED_TAG.split(lay_out(translation)))
-            if part
-        ]
+    def _tidy(self, segment: Segment) -> Segment:
+        if not self._is_preformatted:
+            parts = segment.parts()
+            segment = Segment.of(_SPACES.sub(" ", p) if isinstance(p, str) else p for p in parts)
+        return segment.stripped(" \t\n")
 
-    def _flatten(self, nodes: Sequence[Node]) -> Iterator[str]:
+    def _flatten(self, nodes: Sequence[Node]) -> Iterator[Part]:
         for node in nodes:
             match node:
                 case Text(text=text):
-                    # The user's own "<x1>" hides behind a tag, and so is never mistaken for one.
-                    yield NUMBERED_TAG.sub(lambda own: self._hide("<x", own[0]), text)
+                    yield text
                 case Opaque(span, is_word, is_space):
-                    yield " " * is_space + self._hide("<x" if is_word else _MARK, Tag(node, span))
+                    yield " " * is_space
+                    yield self._code("placeholder" if is_word else "standalone", node, span)
                 case TagPair(_, opening, children, closing):
-                    number = next(self._numbers)
-                    self._markup[f"<x{number}>"] = Tag(node, opening)
-                    yield f"<x{number}>"
+                    yield self._code("opening", node, opening)
                     yield from self._flatten(children)
-                    self._markup[f"</x{number}>"] = Tag(node, closing)
-                    yield f"</x{number}>"
+                    yield self._code("closing", node, closing)
 
-    def _hide(self, kind: str, markup: str | Tag) -> str:
-        tag = f"{kind}{next(self._numbers)}/>"
-        self._markup[tag] = markup
-        return tag
+    def _code(self, kind: CodeKind, node: Opaque | TagPair, span: Range) -> Code:
+        spelling = self._source[Range(span.start, min(span.end, span.start + _LONGEST_SPELLING))]
+        return Code(kind, Markup(node, span), spelling)
 
-    def _has_sound_tags(self, translation: str) -> bool:
-        """Whether each tag is there once, and well nested."""
-        tags = NUMBERED_TAG.findall(translation)
-        unclosed: list[str] = []
-        for tag in tags:
-            if tag.startswith("</"):
-                if not unclosed or unclosed.pop() != tag.replace("/", ""):
-                    return False
-            elif not tag.endswith("/>"):
-                unclosed.append(tag)
-        return sorted(tags) == sorted(self._markup)
+
+def text_edit(line: int, span: Range, text: str, write: Callable[[str], str]) -> Edit:
+    """For words with no markup in them, such as an attribute's value."""
+    text = single_spaced(text)
+
+    def replacement(translation: SegmentTranslation) -> Replacement | None:
+        translated = single_spaced(translation.text)
+        return None if translated in (text, "") else [write(translated)]
+
+    return Edit(span, [Unit(line, Segment(text))], replacement)
 
 
 def _without_outer_spaces(source: Source, span: Range) -> Range:

@@ -1,16 +1,16 @@
 """Inline nodes -> the same tree with its text translated, for formats that write it out anew."""
 
 from collections.abc import Container, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from beamlet.documents.document import Unit
 from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text, check_nesting, has_letters
-from beamlet.documents.editing.passage import Passage, Rewrite, Tag, single_spaced
+from beamlet.documents.editing.passage import Markup, Passage
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.wrapping import runs_on
-from beamlet.documents.messages.message import Message
 from beamlet.ranges import Range
+from beamlet.text.segment import SegmentTranslation
 
 _NOWHERE = Range(0, 0)
 _SPACE = " \t\n"
@@ -43,23 +43,13 @@ def check_depth(source: Source, nodes: Sequence[Node]) -> None:
 class _Stretch:
     """Nodes that are translated together."""
 
-    def __init__(self, source: Source, nodes: Sequence[Node], is_message: bool) -> None:
-        self._nodes = nodes
-        # A plain message may be cut into several texts. A pair could not run across such a cut.
-        is_plain = is_message and all(isinstance(node, Text) or _shows(node) for node in nodes)
-        self._tidy: Rewrite = str if is_message else single_spaced
-        marks = "&_" if is_message and not is_plain else ""
-        self._passage = Passage(source, nodes, tidy=self._tidy, accelerators=marks)
-        unit = self._passage.unit
-        self._message = Message(unit.text) if is_plain else None
-        self.units = [Unit(unit.line, t) for t in self._message.texts] if self._message else [unit]
+    def __init__(self, source: Source, nodes: Sequence[Node]) -> None:
+        self._nodes, self.passage = nodes, Passage(source, nodes)
 
-    def translated(self, translations: list[str]) -> Sequence[Node]:
-        text = self._message.join(translations) if self._message else translations[0]
-        if not text.strip() or self._tidy(text) == self._passage.unit.text:
-            return self._nodes
+    def translated(self, translation: SegmentTranslation) -> Sequence[Node]:
         before, after = _outer_spaces(self._nodes)
-        return _as_tree([before, *self._passage.read(text), after])
+        parts = self.passage.read(translation)
+        return _as_tree([before, *parts, after]) if parts else self._nodes
 
 
 class _Around(NamedTuple):
@@ -73,11 +63,10 @@ _Part = Node | _Stretch | _Around
 
 
 class Prose:
-    """A paragraph or message. Text on either side of one of its `breaks` is translated apart.
+    """A paragraph. Text on either side of one of its `breaks` is translated apart.
 
     A line break (one that `is_space`) is only a mark, though, where the sentence clearly runs on.
     Markup around the words stays where it is, so the model has no chance to misplace it.
-    A program's message keeps its spacing and its accelerator.
     """
 
     def __init__(
@@ -85,16 +74,15 @@ class Prose:
         source: Source,
         nodes: Sequence[Node],
         breaks: Container[Range] = (),
-        is_message: bool = False,
     ) -> None:
-        self._source, self._is_message = source, is_message
+        self._source = source
         self._breaks = {node.span for node in walk(nodes) if node.span in breaks}
         self._breaks -= set(_breaks_inside_sentences(nodes))
         self.nodes = list(nodes)
         self.units: list[Unit] = []
         self._parts = self._divide(nodes)
 
-    def translated(self, translations: Iterator[str]) -> list[Node]:
+    def translated(self, translations: Iterator[SegmentTranslation]) -> list[Node]:
         """Takes one translation for each unit. If none changes anything, this equals `nodes`."""
         return _fill(self._parts, translations)
 
@@ -113,8 +101,8 @@ class Prose:
                     else:
                         parts.append(node)
             else:
-                stretch = _Stretch(self._source, run[start:end], self._is_message)
-                self.units += stretch.units
+                stretch = _Stretch(self._source, run[start:end])
+                self.units.append(stretch.passage.unit)
                 parts += [*run[:start], stretch, *run[end:]]
         return parts
 
@@ -122,13 +110,13 @@ class Prose:
         return any(isinstance(part, Opaque) and part.span in self._breaks for part in walk([node]))
 
 
-def _fill(parts: list[_Part], translations: Iterator[str]) -> list[Node]:
+def _fill(parts: list[_Part], translations: Iterator[SegmentTranslation]) -> list[Node]:
     nodes: list[Node] = []
     for part in parts:
         if isinstance(part, _Around):
             nodes.append(part.pair._replace(children=_fill(part.parts, translations)))
         elif isinstance(part, _Stretch):
-            nodes += part.translated(list(islice(translations, len(part.units))))
+            nodes += part.translated(next(translations))
         else:
             nodes.append(part)
     return nodes
@@ -160,7 +148,7 @@ def _outer_spaces(nodes: Sequence[Node]) -> tuple[str, str]:
     return first.removesuffix(first.lstrip(_SPACE)), last.removeprefix(last.rstrip(_SPACE))
 
 
-def _as_tree(parts: list[str | Tag]) -> list[Node]:
+def _as_tree(parts: list[str | Markup]) -> list[Node]:
     levels: list[list[Node]] = [[]]
     for part in filter(None, parts):
         if isinstance(part, str):

@@ -1,6 +1,6 @@
 """Line breaks: whether a sentence runs on past one, and where to put new ones."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 from math import ceil
@@ -8,8 +8,8 @@ from unicodedata import combining, east_asian_width
 
 import regex
 
-from beamlet.documents.editing.passage import NUMBERED_TAG
 from beamlet.languages.writing_systems import CJK, UNSPACED
+from beamlet.text.segment import Segment
 
 SUBTITLE_WIDTH = 42
 _CLAUSE_BONUS = 4  # in columns
@@ -40,16 +40,10 @@ def runs_on(line: str, following: str) -> bool:
     return bool(_RUNS_ON.match(following) or _OPEN_END.search(line))
 
 
-def unwrap(lines: Iterable[str]) -> str:
-    """Lines as one. No space follows a word's hyphen, or goes between Chinese characters."""
-    parts: list[str] = []
-    for line in lines:
-        if parts:
-            end = parts[-1][-2:]
-            is_hyphenated = end[:1].isalpha() and end[1:] == "-"
-            parts.append("" if is_hyphenated or _UNSPACED_SEAM.match(end[-1:] + line[:1]) else " ")
-        parts.append(line)
-    return "".join(parts)
+def joint(line: str, following: str) -> str:
+    """What joins two lines. No space follows a word's hyphen, or goes between Chinese characters."""
+    is_hyphenated = line[-2:-1].isalpha() and line.endswith("-")
+    return "" if is_hyphenated or _UNSPACED_SEAM.match(line[-1:] + following[:1]) else " "
 
 
 def split_words(text: str) -> list[str]:
@@ -57,32 +51,49 @@ def split_words(text: str) -> list[str]:
     return _BREAK.split(text)
 
 
-def fill(text: str, width: int, column: int, indent: str) -> str:
+def filled(segment: Segment, width: int, column: int, indent: str) -> Segment:
     """Lines as full as `width` allows. The first starts at `column`, the rest after `indent`."""
-    lines: list[list[str]] = [[]]
-    for word in split_words(text):
-        if lines[-1] and column + width_of(word.rstrip(" ")) > width:
-            lines.append([])
+    words, breaks = split_words(segment.text), []
+    for index, (word, size) in enumerate(zip(words, _widths(segment, words), strict=True)):
+        if index and column + size - (len(word) - len(word.rstrip(" "))) > width:
+            breaks.append(index - 1)
             column = width_of(indent)
-        lines[-1].append(word)
-        column += width_of(word)
-    return f"\n{indent}".join("".join(line).rstrip(" ") for line in lines)
+        column += size
+    return _broken(segment, words, breaks, indent)
 
 
-def balance(text: str, max_lines: int, width: int = SUBTITLE_WIDTH) -> str:
+def balanced(
+    segment: Segment, max_lines: int, width: int = SUBTITLE_WIDTH, indent: str = ""
+) -> Segment:
     """In even lines, as few as `width` allows and at most `max_lines`."""
-    words = split_words(text)
-    ends = list(accumulate(map(width_of, words)))
+    words = split_words(segment.text)
+    ends = list(accumulate(_widths(segment, words)))
     lines = min(max_lines, ceil(ends[-1] / width), len(words))
     breaks = {best_break(words, ends, ends[-1] * line / lines) for line in range(1, lines)}
-    return "".join(
-        word.rstrip(" ") + "\n" if index in breaks else word for index, word in enumerate(words)
+    return _broken(segment, words, sorted(breaks), indent)
+
+
+def _widths(segment: Segment, words: list[str]) -> list[int]:
+    """A placeholder is taken to be as wide as its spelling."""
+    widths, ends = list(map(width_of, words)), list(accumulate(map(len, words)))
+    for code in segment.codes:
+        if code.kind == "placeholder":
+            widths[bisect_right(ends, code.place)] += max(0, width_of(code.spelling) - 1)
+    return widths
+
+
+def _broken(segment: Segment, words: list[str], breaks: Iterable[int], indent: str) -> Segment:
+    """With a line break in place of the spaces after each of these words."""
+    ends = list(accumulate(map(len, words)))
+    return segment.edited(
+        (ends[index] - len(words[index]) + len(words[index].rstrip(" ")), ends[index], f"\n{indent}")
+        for index in breaks
     )
 
 
 def width_of(text: str) -> int:
-    """In a terminal's columns. Numbered tags take no room."""
-    text = NUMBERED_TAG.sub("", text).expandtabs()
+    """In a terminal's columns."""
+    text = text.expandtabs()
     if text.isascii():
         return len(text)
     return sum(1 + (east_asian_width(char) in "WF") for char in text if not combining(char))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from html.entities import html5
 from sys import intern
 from typing import NoReturn
 from xml.parsers import expat
@@ -66,11 +67,11 @@ class Element:
             pending += reversed(element.elements())
 
 
-def parse_xml(source: Source) -> Element:
+def parse_xml(source: Source, has_html_entities: bool = False) -> Element:
     """The root element. A file that declares entities is refused, and no DTD is ever read."""
     if source.text.count("<") > MAX_TAGS:
         raise MalformedError(None, f"more tags than the limit of {MAX_TAGS:,}")
-    return _TreeBuilder(source).build()
+    return _TreeBuilder(source, has_html_entities).build()
 
 
 def declared_charset(data: bytes) -> str | None:
@@ -141,7 +142,7 @@ def missing_namespaces(tag: str, other_tag: str) -> dict[str, str]:
 
 
 class _TreeBuilder:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, has_html_entities: bool) -> None:
         self._source = source
         self._data = source.text.encode()
         self._offset_of = character_offsets(self._data)
@@ -155,6 +156,9 @@ class _TreeBuilder:
         parser.CommentHandler = lambda _: self._add_opaque("-->")
         parser.ProcessingInstructionHandler = lambda *_: self._add_opaque("?>")
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._refuse_entity
+        if has_html_entities:  # XHTML's DTD declares them
+            parser.UseForeignDTD(True)
+            parser.SkippedEntityHandler = self._add_html_entity
 
     def build(self) -> Element:
         try:
@@ -201,6 +205,9 @@ class _TreeBuilder:
             self._unclosed[-1].children.append(text)
             self._texts.clear()
         return offset
+
+    def _add_html_entity(self, name: str, *_: object) -> None:
+        self._texts.append(html5.get(f"{name};") or self._refuse_entity(name))
 
     def _refuse_entity(self, name: str, *_: object) -> NoReturn:
         problem = f"the entity &{name}; is not resolved, for safety: write its text in its place"

@@ -5,7 +5,7 @@ import re
 from beamlet.documents.document import Context, Document, MalformedError
 from beamlet.documents.editing.edits import EditedDocument
 from beamlet.documents.editing.source import Line, Source
-from beamlet.documents.formats.subtitles import Cue, Dialect, cue_edits
+from beamlet.documents.formats.subtitles import Bilingual, Cue, Dialect, cue_edits
 
 _TIME = r"\d+:\d\d?:\d\d?(?:[,.:]\d+)?"
 _TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
@@ -14,13 +14,15 @@ _EXPECTED_TIMING = "expected a timing such as 00:00:01,000 --> 00:00:02,500"
 
 
 def parse(source: Source, context: Context) -> Document[str]:
-    cues, dialect = _cues(source.filled_lines()), Dialect(_defuse, unescape=str)
-    return EditedDocument(source, cue_edits(source, cues, dialect, context.cue_by_cue))
+    dialect = Dialect(_defuse, unescape=str)
+    document = EditedDocument(source, cue_edits(source, _cues(source), dialect, context))
+    return Bilingual(document, source, _cues) if context.bilingual else document
 
 
-def _cues(lines: list[Line]) -> list[Cue]:
+def _cues(source: Source) -> list[Cue]:
     """Timings delimit cues, since blank lines are often astray."""
     cues: list[Cue] = []
+    lines = source.filled_lines()
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         precedes_timing = bool(following and _TIMING.fullmatch(following.text))
         if _TIMING.fullmatch(line.text):

@@ -8,7 +8,7 @@ from functools import partial
 from beamlet.documents.document import Context, Document, MalformedError
 from beamlet.documents.editing.edits import Edit, EditedDocument, fixed_edit
 from beamlet.documents.editing.source import Line, Source
-from beamlet.documents.formats.subtitles import Cue, Dialect, cue_edits
+from beamlet.documents.formats.subtitles import Bilingual, Cue, Dialect, cue_edits
 from beamlet.ranges import Range
 
 _SIGNATURE = re.compile(r"WEBVTT(?:\s|$)")
@@ -23,9 +23,15 @@ def parse(source: Source, context: Context) -> Document[str]:
     if not (lines and _SIGNATURE.match(lines[0].text)):
         raise MalformedError(lines[0].number if lines else 1, "expected WEBVTT")
     dialect = Dialect(partial(html.escape, quote=False), html.unescape)
-    header, *blocks = _blocks(source, lines)
-    edits = cue_edits(source, filter(None, map(_cue, blocks)), dialect, context.cue_by_cue)
-    return EditedDocument(source, [*_language_edits(header, context.target_language), *edits])
+    edits = cue_edits(source, _cues(source), dialect, context)
+    edits += _language_edits(next(_blocks(source, lines)), context.target_language)
+    document = EditedDocument(source, edits)
+    return Bilingual(document, source, _cues) if context.bilingual else document
+
+
+def _cues(source: Source) -> list[Cue]:
+    _, *blocks = _blocks(source, source.filled_lines())
+    return list(filter(None, map(_cue, blocks)))
 
 
 def _language_edits(header: list[Line], language: str | None) -> Iterator[Edit]:

@@ -1,20 +1,21 @@
 """Text that was laid out by hand, in wrapped lines, lists and columns <-> its whole sentences."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
+from dataclasses import dataclass
+from itertools import accumulate, count, groupby, pairwise
+from typing import NamedTuple
 
 import regex
 
-from beamlet.documents.document import Unit
 from beamlet.documents.editing.wrapping import (
-    balance,
+    balanced,
     ends_sentence,
-    fill,
+    filled,
+    joint,
     runs_on,
-    unwrap,
     width_of,
 )
+from beamlet.text.segment import PLACEHOLDER, Segment
 
 _TERMINAL_WIDTH = 79
 _LIST_INDENT = 5
@@ -38,9 +39,15 @@ _HEAD = regex.compile(
 )
 _COLUMN_GAP = regex.compile(r"(?<=\S)((?: {3}|[ ]{0,2}\t)[ \t]*+)")
 _FIELD = regex.compile(r"[\w-]++(?: [\w-]++)?:(?:\s|$)")  # as in "size: 3 MB"
-_ENDS_IN_VALUE = regex.compile(r": (?:%\S+|\{\S*\})$")
+_ENDS_IN_VALUE = regex.compile(rf": (?:%\S+|\{{\S*\}}|{PLACEHOLDER}\S*)$")
 _SYNOPSIS = regex.compile(r"(?:[a-z][\w-]*+ ){0,3}\[[-<]")  # as in "tool run [--fast] <file>"
 _LETTER = regex.compile(r"\p{L}")
+
+
+class _Line(NamedTuple):
+    number: int
+    start: int
+    text: str
 
 
 @dataclass
@@ -48,13 +55,17 @@ class _Cell:
     """Words that are translated as one text, and what stands before them on their first line."""
 
     number: int  # of that line
+    starts: list[int]  # where the words of each of its lines begin in the text
     before: str
     column: int  # where the words begin
     lines: list[str]
     starts_line: bool
     indent: str | None = None  # of its further lines
     width: int = 0  # to wrap at, if at all
-    raw: list[str] = field(default_factory=list)  # what follows the first line's words, as written
+
+    @property
+    def end(self) -> int:
+        return self.starts[-1] + len(self.lines[-1])
 
     @property
     def has_words(self) -> bool:
@@ -68,52 +79,61 @@ class Layout:
     line break stays unless it is clearly inside a sentence.
     """
 
-    def __init__(self, text: str, is_prose: bool, first_line: int = 1) -> None:
+    def __init__(self, whole: Segment, is_prose: bool, first_line: int = 1) -> None:
         self._is_prose = is_prose
         self._cells: list[_Cell] = []
-        numbered = enumerate(text.split("\n"), first_line)
-        for _, paragraph in groupby(numbered, key=lambda line: bool(line[1].strip())):
+        self._extra_widths = {c.place: len(c.spelling) - 1 for c in whole.codes if c.kind == "placeholder"}
+        lines = whole.text.split("\n")
+        starts = accumulate((len(line) + 1 for line in lines), initial=0)
+        numbered = map(_Line, count(first_line), starts, lines)
+        for _, paragraph in groupby(numbered, key=lambda line: bool(line.text.strip())):
             self._add_paragraph(list(paragraph))
-        worded = (cell for cell in self._cells if cell.has_words)
-        self.units = [Unit(cell.number, unwrap(cell.lines)) for cell in worded]
+        # What stands before each cell, and the cell itself, by turns.
+        self._pieces = whole.split(edge for c in self._cells for edge in (c.starts[0], c.end))
+        worded = [pair for pair in zip(self._cells, self._pieces[1::2], strict=True) if pair[0].has_words]
+        self.segments = [_unwrapped(*pair) for pair in worded]
+        self.lines = [cell.number for cell, _ in worded]
 
-    def render(self, translations: Sequence[str]) -> str:
-        pairs = zip(self.units, translations, strict=True)
-        parts, column = [], 0
-        for cell in self._cells:
-            if cell.starts_line:
-                before, column = "\n" + cell.before, width_of(cell.before)
-            else:
-                before = cell.before if "\t" in cell.before else " " * max(cell.column - column, 2)
-                column = width_of(" " * column + before)
-            unit, translation = next(pairs) if cell.has_words else (None, "")
-            words = self._written(cell, translation.strip(), unit, column)
-            column += width_of(words)
-            parts += [before, words]
-        return "".join(parts).removeprefix("\n")
+    def render(self, translations: Sequence[Segment]) -> Segment:
+        pairs, pieces, column = zip(self.segments, translations, strict=True), [], 0
+        for cell, before, words in zip(self._cells, self._pieces[::2], self._pieces[1::2], strict=False):
+            if not (cell.starts_line or "\t" in cell.before):
+                gap = " " * max(cell.column - column, 2)
+                before = before.edited([(0, len(before.text), gap)])
+            lead = cell.before if cell.starts_line else " " * column + before.text
+            original, translation = next(pairs) if cell.has_words else (words, words)
+            translation = translation.stripped()
+            if translation.text and (translation.text, translation.codes) != (original.text, original.codes):
+                words = self._wrapped(cell, translation, width_of(lead))
+            column = width_of(lead + words.text)
+            pieces += [before, words]
+        return Segment.joined([*pieces, self._pieces[-1]])
 
-    def _written(self, cell: _Cell, translation: str, unit: Unit | None, column: int) -> str:
-        after = "".join(cell.raw)
-        if unit is None or translation in (unit.text, ""):
-            return cell.lines[0] + after
+    def _wrapped(self, cell: _Cell, translation: Segment, column: int) -> Segment:
         indent = cell.indent
         if indent is None:
             indent = " " * cell.column if _has_head(cell) else cell.before
+        indent = indent.replace(PLACEHOLDER, " ")
         if cell.width >= (1 if self._is_prose else _FULL_MESSAGE):
-            translation = fill(translation, cell.width, column, indent)
-        elif cell.width:  # a narrow message was made to fit a place that has so many lines
-            translation = balance(translation, len(cell.lines), 1).replace("\n", f"\n{indent}")
-        return translation + after[len(after.rstrip()) :]
+            return filled(translation, cell.width, column, indent)
+        if cell.width:  # a narrow message was made to fit a place that has so many lines
+            return balanced(translation, len(cell.lines), 1, indent)
+        return translation
 
-    def _add_paragraph(self, lines: list[tuple[int, str]]) -> None:
-        width = max(width_of(line.rstrip()) for _, line in lines)
-        last: _Cell | None = None
-        previous = ""
-        for number, line in lines:
-            cells = list(_cells(number, line))
+    def _width_of(self, line: _Line) -> int:
+        """A placeholder is taken to be as wide as its spelling."""
+        places = (line.start + found.start() for found in regex.finditer(PLACEHOLDER, line.text))
+        extra = sum(self._extra_widths.get(p, 0) for p in places) if self._extra_widths else 0
+        return width_of(line.text.rstrip()) + extra
+
+    def _add_paragraph(self, lines: list[_Line]) -> None:
+        widths = list(map(self._width_of, lines))
+        width, last = max(widths), None
+        for line, previous in zip(lines, [0, *widths], strict=False):
+            cells = list(_cells(line))
             if last and len(cells) == 1 and self._continues(last, previous, cells[0], width):
                 last.lines += cells[0].lines
-                last.raw += ["\n", line]
+                last.starts += cells[0].starts
                 last.indent, last.width = cells[0].before, width
             else:
                 self._cells += cells
@@ -124,13 +144,13 @@ class Layout:
                 )
                 if len(cells) == 1 and (self._is_prose or is_help):
                     last.width = max(width, _TERMINAL_WIDTH)
-            previous = line
 
-    def _continues(self, cell: _Cell, line: str, following: _Cell, width: int) -> bool:
+    def _continues(self, cell: _Cell, previous: int, following: _Cell, width: int) -> bool:
+        """`previous` is the width of the cell's last line."""
         if not (cell.has_words and following.has_words) or _has_head(following):
             return False
         words, next_words = cell.lines[-1], following.lines[0]
-        needed = width_of(line.rstrip()) + 1 + width_of(next_words.split()[0])
+        needed = previous + 1 + width_of(next_words.split()[0])
         is_full = needed > width * _RAGGED and width >= (
             _FULL_PROSE if self._is_prose else _FULL_MESSAGE
         )
@@ -144,16 +164,25 @@ class Layout:
         return is_full and (self._is_prose or not (ends_sentence(words) or words.endswith(":")))
 
 
-def _cells(number: int, line: str) -> Iterator[_Cell]:
-    margin = _margin(line)
-    head = _HEAD.match(line, len(margin))
+def _cells(line: _Line) -> Iterator[_Cell]:
+    text = line.text
+    margin = _margin(text)
+    head = _HEAD.match(text, len(margin))
     start = head.end() if head else len(margin)
-    end = max(len(line.rstrip()), start)
-    parts = [line[:start], *_COLUMN_GAP.split(line[start:end], _MAX_CELLS)]
+    end = max(len(text.rstrip()), start)
+    parts = [text[:start], *_COLUMN_GAP.split(text[start:end], _MAX_CELLS)]
     for place in range(0, len(parts), 2):
-        column = width_of("".join(parts[: place + 1]))
-        after = [line[end:]] if place == len(parts) - 2 else []
-        yield _Cell(number, parts[place], column, [parts[place + 1]], place == 0, raw=after)
+        lead = "".join(parts[: place + 1])
+        starts, words = [line.start + len(lead)], [parts[place + 1]]
+        yield _Cell(line.number, starts, parts[place], width_of(lead), words, place == 0)
+
+
+def _unwrapped(cell: _Cell, piece: Segment) -> Segment:
+    lines = zip((start - cell.starts[0] for start in cell.starts), cell.lines, strict=True)
+    return piece.edited(
+        (start + len(line), next_start, joint(line, following))
+        for (start, line), (next_start, following) in pairwise(lines)
+    )
 
 
 def _margin(line: str) -> str:

@@ -4,9 +4,10 @@ Each piece becomes a code, and what is left is the text as it would have been wr
 Only that is translated, so markup cannot change a word.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from operator import attrgetter
@@ -45,7 +46,6 @@ _EMPHASIS_SIGN = lazy(r"[*_]|~~")
 _OPENS_EMPHASIS = lazy(rf"""(?<![\w/@#])[*_~]++(?:[\w"'“‘«(\[¿¡#@$-]|{_TAG})""")
 _CLOSES_EMPHASIS = lazy(r"(?<=[^\s*_~])[*_~]++(?!\w)")
 _FOOTNOTE = lazy(rf"(?<=\p{{Ll}}{{3}}[.,;!?]?){_TAG}++(\d{{1,3}}|\[\d{{1,3}}\]){_TAG}++(?!\w)")
-_PLACE = attrgetter("place")
 
 
 @dataclass(eq=False, slots=True)
@@ -57,6 +57,7 @@ class _Candidate:
     opens: Hashable = None  # the kind of pair that it can open
     closes: Hashable = None
     stands_alone: bool = False  # whether it is still markup without a partner
+    is_word: bool = False
     is_block: bool = False
     code: Code | None = None  # where the segment had it already
     partner: "_Candidate | None" = None
@@ -81,6 +82,15 @@ def find_invisibles(segment: Segment) -> Segment:
     return _extracted(segment, _paired(_given(segment), found))
 
 
+def find_protected(segment: Segment, patterns: Sequence[re.Pattern[str]]) -> Segment:
+    """The same for a user's own placeholders."""
+    for pattern in patterns:
+        matches = (match for match in pattern.finditer(segment.text) if match[0])
+        found = (_Candidate(*match.span(), is_word=True) for match in matches)
+        segment = _extracted(segment, _paired(_given(segment), found))
+    return segment
+
+
 def check_count(codes: int) -> None:
     if codes > MAX_CODES:
         raise TooLongError(f"the text has more pieces of markup than the limit of {MAX_CODES:,}")
@@ -92,7 +102,7 @@ def _given(segment: Segment) -> list[_Candidate]:
     for code in segment.codes:
         if code.kind != "placeholder":
             opens, closes = code.kind == "opening", code.kind == "closing"
-            given.append(_Candidate(code.place, code.place, opens, closes, True, code=code))
+            given.append(_Candidate(code.place, code.place, opens, closes, stands_alone=True, code=code))
     _match_pairs(given)
     return given
 
@@ -107,7 +117,7 @@ def _find_tags(text: str) -> tuple[list[_Candidate], str]:
         elif match["comment"] or match[0] in SOFT_HYPHENS:
             found = _Candidate(*match.span(), stands_alone=True)
         elif name in _BLOCK_TAGS:
-            found = _Candidate(*match.span(), stands_alone=True, is_block=True)
+            found = _Candidate(*match.span(), is_word=True, is_block=True)
         elif name:
             found = _Candidate(*match.span(), stands_alone=bool(_POINT_TAG.fullmatch(match[0])))
             if not match[0].endswith("/>"):
@@ -210,20 +220,15 @@ def _match_pairs(candidates: list[_Candidate]) -> None:
 def _kind(found: _Candidate, text: str) -> CodeKind | None:
     """None if it has turned out to be text."""
     if not found.partner:
-        return "placeholder" if found.is_block else "standalone" if found.stands_alone else None
+        return "placeholder" if found.is_word else "standalone" if found.stands_alone else None
     if "]" in (text[half.start : half.end] for half in (found, found.partner)):
         return None  # brackets with no target after them are not a link
     return "closing" if found.is_closing else "opening"
 
 
 def _extracted(segment: Segment, candidates: list[_Candidate]) -> Segment:
-    placeholders = [code for code in segment.codes if code.kind == "placeholder"]
-
-    def stretch(start: int, end: int) -> Segment:
-        first, last = (bisect_left(placeholders, edge, key=_PLACE) for edge in (start, end))
-        codes = (code._replace(place=code.place - start) for code in placeholders[first:last])
-        return Segment(segment.text[start:end], tuple(codes))
-
+    placeholders = (code for code in segment.codes if code.kind == "placeholder")
+    stretch = Segment(segment.text, tuple(placeholders)).slice
     parts: list[Part] = []
     taken = 0
     for found in candidates:

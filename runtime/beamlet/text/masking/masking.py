@@ -5,8 +5,9 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from beamlet.errors import OptionError
+from beamlet.languages.conventions import number_words
 from beamlet.languages.patterns import lazy
-from beamlet.languages.writing_systems import is_latin, is_spaced, weight
+from beamlet.languages.writing_systems import WORD, is_latin, is_spaced, weight
 from beamlet.ranges import Range
 from beamlet.text.casing import Casing
 from beamlet.text.markup.extraction import find_markup
@@ -113,7 +114,7 @@ class MaskedSentence:
         """Put every span back exactly once, whatever the model wrote."""
         if output == self.for_model and self.untranslated == self.source:
             return self.unchanged()
-        output, lost, is_quoted = self._with_sound_quotations(output)
+        output, lost, is_quoted = self._with_sound_quotations(self._with_counts_in_digits(output))
         output = self._match_ending(self._without_added_markup(output))
         written = self._parse(" ".join(filter(None, output.split(" "))))
         layout = Arrangement([self._clean(stretch) for stretch in written.stretches], written.order)
@@ -140,6 +141,16 @@ class MaskedSentence:
 
     def _notations(self, text: str) -> list[str]:
         return notations(text, self.rules.target_language)
+
+    def _with_counts_in_digits(self, output: str) -> str:
+        """A model may translate "1 file" as "un fichier"."""
+        for group, token in zip(self._groups, self.tokens, strict=False):
+            if token == group.example and not find_tokens(output, (token,)):
+                spelt = number_words(int(token), self.rules.target_language) or ()
+                found = [word for word in WORD.finditer(output) if word[0].lower() in spelt]
+                if len(found) == 1:
+                    output = output[: found[0].start()] + token + output[found[0].end() :]
+        return output
 
     def _with_sound_quotations(self, output: str) -> tuple[str, Quotations, bool]:
         """Also gives what must be put back, and whether the model added a pair around it all."""

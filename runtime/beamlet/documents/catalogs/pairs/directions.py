@@ -5,10 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import langcodes
-
 from beamlet.errors import InputError
-from beamlet.languages.codes import ENGLISH, distance, serves
+from beamlet.languages.codes import ENGLISH, distance, from_locale, serves
 
 _IMPLIED_REGION = 1  # the distance between fr and fr-FR
 _LOCALE = r"[a-z]{2}(?:[_-][A-Z]\w+)?(?:@\w+)?"
@@ -32,18 +30,11 @@ class Direction(NamedTuple):
         return " ".join(sides) or "in no stated language"
 
 
-def language_of(locale: str) -> str | None:
-    """`fr_FR.UTF-8` is `fr-FR`, `sr@latin` is `sr-Latn`, and `LANGUAGE` is none."""
-    language, *rest = re.split("[_-]", re.split("[@.]", locale)[0])
-    script = ["Latn"] if locale.lower().endswith("@latin") else []
-    return "-".join([language, *script, *rest]) if langcodes.tag_is_valid(language) else None
-
-
 def language_in(path: Path) -> str | None:
     """The language that a catalog's name or folder gives, for one that states none."""
     whole = f"/{path.as_posix()}".removesuffix(".gz")
     locales = (found[1] for pattern in _LOCALES_IN_PATH if (found := pattern.search(whole)))
-    return next(filter(None, map(language_of, locales)), None)
+    return next(filter(None, map(from_locale, locales)), None)
 
 
 def choose_directions(

@@ -3,25 +3,32 @@
 from collections.abc import Iterator
 from itertools import chain, permutations
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from beamlet.documents.catalogs.pairs.codes import segment_texts
 from beamlet.documents.catalogs.pairs.directions import Direction
-from beamlet.documents.catalogs.pairs.entries import TranslatedEntry
+from beamlet.documents.catalogs.xliff.content import read_content
 from beamlet.documents.document import MalformedError
-from beamlet.documents.editing.inline import MAX_NESTING, Opaque, Text
-from beamlet.documents.editing.xml import Element, declared_charset
+from beamlet.documents.editing.inline import MAX_NESTING
+from beamlet.documents.editing.source import Source
+from beamlet.documents.editing.xml import declared_charset, parse_xml
 from beamlet.io.decoding import choose_encoding, decode
 from beamlet.io.tables import read_unpacked
 from beamlet.languages.codes import serves
-from beamlet.ranges import Range
+from beamlet.text.segment import Segment
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-_NOWHERE = Range(0, 0)
 
 
-def read(path: Path, encoding: str | None) -> Iterator[TranslatedEntry]:
+class Translation(NamedTuple):
+    direction: Direction
+    source: Segment
+    target: Segment
+    is_own_direction: bool  # a memory can also be read in its other directions
+
+
+def read(path: Path, encoding: str | None) -> Iterator[Translation]:
     source_language = ""
     for element in _finished_elements(path, encoding):
         if _name(element) == "header":
@@ -30,16 +37,16 @@ def read(path: Path, encoding: str | None) -> Iterator[TranslatedEntry]:
             yield from _entries(element, element.get("srclang", source_language))
 
 
-def _entries(unit: ElementTree.Element, source_language: str) -> Iterator[TranslatedEntry]:
+def _entries(unit: ElementTree.Element, source_language: str) -> Iterator[Translation]:
     variants = [(v, seg) for v in unit.findall("{*}tuv") for seg in v.findall("{*}seg")]
     languages = [variant.get(_XML_LANG) or variant.get("lang") for variant, _ in variants]
     if not all(languages):
         raise MalformedError(None, "a <tuv> does not state its language")
-    texts = segment_texts(*(_converted(segment) for _, segment in variants))
+    texts = [_segment(segment) for _, segment in variants]
     original = next((i for i, code in enumerate(languages) if serves(code, source_language)), 0)
     for source, target in permutations(range(len(texts)), 2):
         direction = Direction(languages[source], languages[target])
-        yield TranslatedEntry(direction, texts[source], texts[target], source == original)
+        yield Translation(direction, texts[source], texts[target], source == original)
 
 
 def _finished_elements(path: Path, encoding: str | None) -> Iterator[ElementTree.Element]:
@@ -72,11 +79,13 @@ def _finished_elements(path: Path, encoding: str | None) -> Iterator[ElementTree
         raise MalformedError(error.position[0], problem) from error
 
 
-def _converted(element: ElementTree.Element) -> Element:
-    children: list[Element | Text | Opaque] = [Text(_NOWHERE, element.text or "")]
-    for child in element:
-        children += [_converted(child), Text(_NOWHERE, child.tail or "")]
-    return Element("", _name(element), element.attrib, _NOWHERE, children, _NOWHERE)
+def _segment(element: ElementTree.Element) -> Segment:
+    """Its inline codes are those of XLIFF."""
+    if not len(element):
+        return Segment(element.text or "")
+    element.tail = None
+    source = Source(ElementTree.tostring(element, encoding="unicode"))
+    return read_content(source, parse_xml(source))
 
 
 def _name(element: ElementTree.Element) -> str:

@@ -2,16 +2,12 @@
 
 import re
 
-from beamlet.documents.catalogs.po.plurals import (
-    DEFAULT_RULE,
-    PluralForms,
-    parse_rule,
-    rule_of,
-)
-from beamlet.documents.catalogs.po.syntax import Entry, write_field
+from beamlet.documents.catalogs.po.plurals import DEFAULT_RULE, parse_rule
+from beamlet.documents.catalogs.po.syntax import PoEntry, write_field
 from beamlet.documents.document import MalformedError
 from beamlet.documents.editing.source import Source
-from beamlet.languages.codes import serves
+from beamlet.languages.codes import from_locale, serves
+from beamlet.languages.plurals import gettext_rule
 from beamlet.ranges import Range
 
 _FIRST_STRINGS = re.compile(rb'msgid[ \t]*""\s*msgstr((?:\s*+"(?:[^"\\\r\n]|\\.)*+")++)')
@@ -28,11 +24,12 @@ def declared_charset(data: bytes) -> str | None:
 
 
 class CatalogHeader:
-    def __init__(self, source: Source, entries: list[Entry], target_language: str | None) -> None:
+    def __init__(self, source: Source, entries: list[PoEntry], target_language: str | None) -> None:
         self._source = source
         self._entry = next((entry for entry in entries if entry.is_header), None)
         self._line = self._entry.msgstrs[0].line if self._entry else 1
         self._text = self._entry.msgstrs[0].text if self._entry else ""
+        self.stated_languages = from_locale(self._get("X-Source-Language")), from_locale(self.language)
         if not re.search(r"charset=utf-8\b", self._get("Content-Type"), re.IGNORECASE):
             self._set("Content-Type", "text/plain; charset=UTF-8")
         if target_language:
@@ -47,17 +44,18 @@ class CatalogHeader:
         language = self._get("Language")
         return "" if language == "LANGUAGE" else language
 
-    def plural_forms(self) -> PluralForms:
-        """The file's own rule, or else its language's, which the header then states."""
+    def plural_forms(self, is_needed: bool) -> list[list[int]]:
+        """The file's own rule, or else its language's, which the header states once it is needed."""
         rule = self._get("Plural-Forms") or self._language_rule()
-        if not rule:
+        forms = parse_rule(rule)
+        if is_needed and not rule:
             problem = f"add Plural-Forms for {self.language!r} to the header"
             raise MalformedError(self._line, problem)
-        forms = parse_rule(rule)
-        if not forms:
+        if is_needed and not forms:
             raise MalformedError(self._line, f"expected Plural-Forms such as {DEFAULT_RULE!r}")
-        self._set("Plural-Forms", rule)
-        return forms
+        if is_needed:
+            self._set("Plural-Forms", rule)
+        return forms or [[1], [0, 2]]
 
     def updated(self, template: "CatalogHeader") -> "CatalogHeader":
         """A catalog's header, which now tells of a newer template."""
@@ -86,7 +84,7 @@ class CatalogHeader:
             self._set("Plural-Forms", self._language_rule())
 
     def _language_rule(self) -> str:
-        return (rule_of(self.language) or "") if self.language else DEFAULT_RULE
+        return (gettext_rule(from_locale(self.language) or "und") or "") if self.language else DEFAULT_RULE
 
     def _find(self, name: str) -> re.Match[str] | None:
         return re.search(rf"^{name}:(.*)\n?", self._text, re.IGNORECASE | re.MULTILINE)

@@ -23,7 +23,7 @@ class Field(NamedTuple):
     text: str
 
 
-class Entry(NamedTuple):
+class PoEntry(NamedTuple):
     comments: Range
     msgctxt: Field | None
     msgid: Field
@@ -57,7 +57,7 @@ class Entry(NamedTuple):
         return any(msgstr.text for msgstr in self.msgstrs)
 
 
-def read_entries(source: Source) -> Iterator[Entry]:
+def read_entries(source: Source) -> Iterator[PoEntry]:
     reader = _Reader(source)
     first_lines: dict[tuple[str | None, str], int] = {}
     while entry := reader.entry():
@@ -82,7 +82,7 @@ class _Reader:
         self._end_of_field = 0
         self._position = self._after_comments()
 
-    def entry(self) -> Entry | None:
+    def entry(self) -> PoEntry | None:
         if self._position == len(self._text):
             return None
         before = self._source[Range(self._end_of_field, self._position)]
@@ -94,7 +94,7 @@ class _Reader:
         msgstrs = [self._expect("msgstr[0]" if msgid_plural else "msgstr")]
         while msgid_plural and (msgstr := self._accept(f"msgstr[{len(msgstrs)}]")):
             msgstrs.append(msgstr)
-        return Entry(comments, msgctxt, msgid, msgid_plural, msgstrs, is_obsolete)
+        return PoEntry(comments, msgctxt, msgid, msgid_plural, msgstrs, is_obsolete)
 
     def _expect(self, keyword: str) -> Field:
         if field := self._accept(keyword):

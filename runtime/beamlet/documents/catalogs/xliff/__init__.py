@@ -1,147 +1,138 @@
 """XLIFF 1.2 and 2: empty targets are filled, and marked for review."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Self
 
-from beamlet.documents.catalogs.xliff.content import Content
-from beamlet.documents.catalogs.xliff.existing import Existing
-from beamlet.documents.catalogs.xliff.segments import (
-    REVIEW_1,
-    REVIEW_2,
-    Segment,
-    Xliff,
-    has_content,
-    without_codes,
-)
-from beamlet.documents.document import Context, Document, MalformedError
+from beamlet.documents.catalogs.entry import Catalog, Entry, Outcome, with_unique_keys
+from beamlet.documents.catalogs.xliff import units
+from beamlet.documents.catalogs.xliff.content import fixed_order, write_content
+from beamlet.documents.catalogs.xliff.notes import note_edits, obsolete_edit
+from beamlet.documents.catalogs.xliff.units import Pair, Place
+from beamlet.documents.document import Context, MalformedError
 from beamlet.documents.editing import xml
-from beamlet.documents.editing.edits import Edit, EditedDocument, Replacement, fixed_edit
+from beamlet.documents.editing.edits import Edit, EditedDocument, fixed_edit
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.xml import Element, declared_charset
+from beamlet.documents.messages.syntax import Syntax
 from beamlet.languages.codes import primary, serves
 from beamlet.ranges import Range
 
-__all__ = ["declared_charset", "parse", "unlabelled_translations"]
+__all__ = ["declared_charset", "read"]
+
+_REORDERED = "left empty, since the translation moves codes that must keep their order"
 
 
-def unlabelled_translations(source: Source) -> Iterator[str]:
-    for segment in Xliff(source).segments:
-        if segment.target and segment.is_translated and not segment.target_language:
-            yield without_codes(segment.target)
+def read(source: Source, context: Context) -> Catalog:
+    return _Xliff(source, context)
 
 
-def parse(source: Source, context: Context) -> Document[str]:
-    file = Xliff(source)
-    existing = Existing(Xliff(context.existing), file) if context.existing else None
-    edits = [*xml.charset_edits(source), *_language_edits(file, context.target_language, existing)]
-    _check_source_language(file, context)
-    for segment in file.segments:
-        if not segment.is_translatable or segment.is_finished:
-            continue
-        if existing and (old := existing.take(segment)):
-            edits.append(_carried_over(source, segment, existing.source, old))
-            edits += existing.note_edits(segment, old)
-        elif has_content(segment.source):
-            content = Content(source, segment)
-            if content.has_gaps or not segment.is_translated:
-                edits.append(_filling(source, segment, content, context))
-    if existing:
-        edits += existing.obsolete_edits()
-    return EditedDocument(source, sorted(edits, key=lambda edit: edit.span))
+class _Xliff:
+    syntaxes: Sequence[Syntax] = ()
 
-
-def _filling(source: Source, segment: Segment, content: Content, context: Context) -> Edit:
-    prefix = xml.prefix_of(source, segment.source)
-    opening, closing = f"<{prefix}target>", f"</{prefix}target>"
-    if segment.target:
-        opening, closing = xml.tags_of(source, segment.target)
-    if "space" in segment.source.attributes:
-        opening = xml.with_attributes(opening, {"xml:space": segment.source.attributes["space"]})
-    is_version_2 = segment.element.name == "segment"
-    if not is_version_2:
-        opening = xml.with_attributes(opening, REVIEW_1)
-    span, write_target = _target_writer(source, segment, REVIEW_2 if is_version_2 else {})
-
-    def write(*translations: str) -> Replacement | None:
-        text = content.write(translations)
-        if text is None:
-            problem = "left empty, since the translation moves codes that must keep their order"
-            context.warn(source.line_at(segment.source.span.start), problem)
-            return None
-        return write_target(opening + text + closing)
-
-    return Edit(span, content.units, write)
-
-
-def _carried_over(source: Source, segment: Segment, existing: Source, old: Segment) -> Edit:
-    assert old.target is not None
-    target = existing[old.target.span]
-    written = xml.written_attributes(existing[old.element.opening])
-    state = {name: written.get(name) for name in ("approved", "state", "subState")}
-    if old.place[1:] != segment.place[1:] and not old.is_unreviewed:
-        # The same words under another id may mean something else.
-        if segment.element.name == "segment":
-            state = {"state": "translated", "subState": "beamlet:reused"}
-        else:
-            opening, closing = xml.tags_of(existing, old.target)
-            review = REVIEW_1 | {"state-qualifier": "leveraged-tm"}
-            target = xml.with_attributes(opening, review) + existing[old.target.content] + closing
-            state = {"approved": None}
-    span, write_target = _target_writer(source, segment, state)
-    return Edit(span, (), lambda: write_target(target))
-
-
-def _target_writer(
-    source: Source, segment: Segment, state: Mapping[str, str | None]
-) -> tuple[Range, Callable[[str], Replacement]]:
-    """The span from a segment's start tag to its target, and what to put there for a new one."""
-    start = segment.element.opening
-    before = segment.element.find("seg-source") or segment.source
-    place = segment.target.span if segment.target else Range(before.span.end, before.span.end)
-    indentation = "" if segment.target else xml.indentation(source, before.span.start)
-    opening = xml.with_attributes(source[start], state)
-    between = source[Range(start.end, place.start)] + indentation
-    return Range(start.start, place.end), lambda target: [opening, between, target]
-
-
-def _check_source_language(file: Xliff, context: Context) -> None:
-    """Only a warning, since tools write their default here when nobody has set it."""
-    expected = context.source_language
-    for segment in file.segments:
-        if expected and (found := segment.source_language) and primary(found) != primary(expected):
+    def __init__(self, source: Source, context: Context) -> None:
+        self._source, self._context = source, context
+        self._root = root = xml.parse_xml(source)
+        line, version = source.line_at(root.span.start), root.attributes.get("version", "")
+        if root.name != "xliff":
+            raise MalformedError(line, f"expected <xliff>, and found <{root.name}>")
+        if not version.startswith(("1.", "2.")):
+            raise MalformedError(line, f"the XLIFF version is {version!r}, and not 1.2 or 2.0")
+        self._is_version_2 = version.startswith("2.")
+        self._pairs = list(units.read_pairs(source, root))
+        self.entries = with_unique_keys(entry for pair in self._pairs for entry in pair.entries)
+        self.languages = self._pairs[0].languages if self._pairs else (None, None)
+        self._language_edits = list(self._naming_language(context.target_language))
+        found, expected = self.languages[0], context.source_language
+        # Only a warning, since tools write their default here when nobody has set it.
+        if found and expected and primary(found) != primary(expected):
             problem = f"the file's source language is {found}, but the model's is {expected}"
-            context.warn(file.source.line_at(segment.source.span.start), problem)
+            context.warn(self.entries[0].line, problem)
+
+    def write(
+        self, outcomes: Mapping[Entry, Outcome], existing: Self | None, obsolete: Sequence[Entry]
+    ) -> str:
+        source, other = self._source, existing or self
+        if other._is_version_2 != self._is_version_2:
+            raise MalformedError(None, "the existing output is in another version of XLIFF")
+        edits = [*xml.charset_edits(source), *self._language_edits]
+        namespaces = xml.missing_namespaces(source[self._root.opening], other._source[other._root.opening])
+        place = self._root.opening.end - 1
+        declared = "".join(f' {name}="{uri}"' for name, uri in namespaces.items())
+        edits.append(fixed_edit(Range(place, place), declared))
+        lost = [(other._source, entry.handle.pair) for entry in obsolete]
+        for pair in self._pairs:
+            own = [outcomes[entry] for entry in pair.entries]
+            edits += self._target_edits(pair, own, other._source)
+            edits += note_edits(source, pair, own, other._source)
+            for old in filter(None, (outcome.displaced for outcome in own)):
+                lost.append((source if old in pair.entries else other._source, old.handle.pair))
+        edits.append(obsolete_edit(source, self._root, other._source, other._root, lost))
+        return EditedDocument(source, sorted(edits, key=lambda edit: edit.span)).render([])
+
+    def _target_edits(self, pair: Pair, outcomes: list[Outcome], existing: Source) -> Iterator[Edit]:
+        source = self._source
+        outcomes = [self._checked(*each) for each in zip(pair.entries, outcomes, strict=True)]
+        olds: list[Pair] = [o.kept.handle.pair for o in outcomes if o.kept and o.kept is o.old]
+        fresh = [outcome for outcome in outcomes if outcome.targets]
+        if not (olds or fresh or any(outcome.displaced for outcome in outcomes)):
             return
+        prefix = xml.prefix_of(source, pair.source)
+        opening, closing = f"<{prefix}target>", f"</{prefix}target>"
+        if pair.target:
+            opening, closing = xml.tags_of(source, pair.target)
+        state: Mapping[str, str | None]
+        if olds and olds[0].target and not fresh:
+            opening, closing = xml.tags_of(existing, olds[0].target)
+            written = xml.written_attributes(existing[olds[0].element.opening])
+            state = {name: written.get(name) for name in ("approved", "state", "subState")}
+        elif self._is_version_2:
+            state = units.REUSED_2 if all(o.is_reused for o in fresh) else units.REVIEW_2
+        else:
+            review = units.REUSED_1 if all(o.is_reused for o in fresh) else units.REVIEW_1
+            opening = xml.with_attributes(opening, review)
+            state = {"approved": None} if pair.unit.attributes.get("approved") == "yes" else {}
+        if fresh and (space := pair.source.attributes.get("space")):
+            opening = xml.with_attributes(opening, {"xml:space": space})
+        yield fixed_edit(pair.element.opening, xml.with_attributes(source[pair.element.opening], state))
+        end = pair.source.span.end
+        lead = "" if pair.target else xml.indentation(source, pair.source.span.start)
+        content = self._content(pair, outcomes, existing)
+        yield fixed_edit(pair.target.span if pair.target else Range(end, end), lead + opening + content + closing)
 
+    def _checked(self, entry: Entry, outcome: Outcome) -> Outcome:
+        if outcome.targets and fixed_order(outcome.targets[0]) != fixed_order(entry.sources[0]):
+            self._context.warn(entry.line, _REORDERED)
+            return outcome._replace(targets=())
+        return outcome
 
-def _language_edits(file: Xliff, language: str | None, existing: Existing | None) -> Iterator[Edit]:
-    namespaces = existing.namespaces() if existing else {}
-    if file.is_version_2:
-        yield _naming_language(file, file.root, ("srcLang", "trgLang"), language, namespaces)
-        return
-    opening = xml.with_attributes(file.source[file.root.opening], namespaces)
-    yield fixed_edit(file.root.opening, opening)
-    for element in file.root.elements("file"):
-        yield _naming_language(file, element, ("source-language", "target-language"), language, {})
+    def _content(self, pair: Pair, outcomes: list[Outcome], existing: Source) -> str:
+        """The source's content, with a translation in place of each entry's text."""
+        edits = []
+        for entry, outcome in zip(pair.entries, outcomes, strict=True):
+            place: Place = entry.handle
+            text = write_content(outcome.targets[0]) if outcome.targets else ""
+            if outcome.kept:
+                file = self._source if outcome.kept is entry else existing
+                text = file[outcome.kept.handle.target.content]
+            if place.source is pair.source:
+                return text
+            edits.append(fixed_edit(place.source.span, text.join(xml.tags_of(self._source, place.source))))
+        return EditedDocument(self._source, edits, pair.source.content).render([])
 
+    def _naming_language(self, language: str | None) -> Iterator[Edit]:
+        names = ("srcLang", "trgLang") if self._is_version_2 else ("source-language", "target-language")
+        for element in [self._root] if self._is_version_2 else self._root.elements("file"):
+            source, target = map(element.attributes.get, names)
+            if not language or (target and serves(language, target)):
+                continue
+            # A template may name its source language twice.
+            is_template = not target or (source and primary(source) == primary(target))
+            if not is_template or (target and self._has_targets(element)):
+                problem = f"the file's target language is {target}, but the model's is {language}"
+                raise MalformedError(self._source.line_at(element.span.start), problem)
+            tag = xml.with_attributes(self._source[element.opening], {names[1]: xml.escape(language)})
+            yield fixed_edit(Range(element.opening.start, element.opening.end - 1), tag[:-1])
 
-def _naming_language(
-    file: Xliff,
-    element: Element,
-    names: tuple[str, str],
-    language: str | None,
-    more: dict[str, str],
-) -> Edit:
-    source, target = map(element.attributes.get, names)
-    if language and not (target and serves(language, target)):
-        # A template may name its source language twice.
-        is_template = not target or (source and primary(source) == primary(target))
-        if not is_template or (target and _has_targets(element)):
-            line = file.source.line_at(element.span.start)
-            problem = f"the file's target language is {target}, but the model's is {language}"
-            raise MalformedError(line, problem)
-        more = more | {names[1]: xml.escape(language)}
-    return fixed_edit(element.opening, xml.with_attributes(file.source[element.opening], more))
-
-
-def _has_targets(element: Element) -> bool:
-    return any(part.name == "target" and has_content(part) for part in element.descendants())
+    def _has_targets(self, element: Element) -> bool:
+        start, end = element.span
+        return any(e.targets and start <= e.handle.source.span.start < end for e in self.entries)

@@ -1,15 +1,13 @@
-"""The content of a <source> -> inline nodes -> the content of its <target>."""
+"""The content of a <source> or a <target> <-> a segment. A code's payload is its XML."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from beamlet.documents.catalogs.xliff.segments import Segment, has_content
 from beamlet.documents.editing import xml
-from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text
-from beamlet.documents.editing.prose import Prose, check_depth, walk
+from beamlet.documents.editing.inline import Opaque, Text
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.xml import Element
-from beamlet.ranges import Range
+from beamlet.text.segment import Code, Part, Segment
 
 _STARTS = {"bx": "ex", "bpt": "ept", "sc": "ec", "sm": "em"}
 _ANGULAR_TAG = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
@@ -17,102 +15,76 @@ _LINE_BREAKS = {"lb", "xlf:lb", "LINE_BREAK"}
 _INDENTED_LINE_BREAK = re.compile(r"(?<![ \t\n])[ \t]*+\n[ \t\n]*+(?<=[ \t])")
 
 
-class Content:
-    """What one target is made from. Version 1.2 may divide it into marked segments."""
-
-    def __init__(self, source: Source, segment: Segment) -> None:
-        self._source, self._keeps_spaces = source, segment.keeps_spaces
-        self._breaks: set[Range] = set()
-        self._fixed: set[Range] = set()  # codes that must keep their order
-        self._done = {mid: mark for mid, mark in _marked(segment.target) if has_content(mark)}
-        self.has_gaps = any(mid not in self._done for mid, _ in _marked(segment.target))
-        self._original = segment.element.find("seg-source") or segment.source
-        nodes = self._read(self._original)
-        check_depth(source, nodes)
-        self._prose = Prose(source, nodes, self._breaks, is_message=True)
-        self.units = self._prose.units
-
-    def write(self, translations: Sequence[str]) -> str | None:
-        """None if the translation moves codes that must not be moved."""
-        nodes = self._prose.translated(iter(translations))
-        if nodes == self._prose.nodes and not self._done:
-            return self._source[self._original.content]
-        if self._fixed_order(nodes) != self._fixed_order(self._prose.nodes):
-            return None
-        return "".join(self._write(nodes))
-
-    def _read(self, parent: Element) -> list[Node]:
-        nodes: list[Node] = []
-        unclosed: list[tuple[str, int, Element]] = []
-        for child in parent.children:
-            if isinstance(child, Text) and not self._keeps_spaces:
-                nodes.append(child._replace(text=_INDENTED_LINE_BREAK.sub(" ", child.text)))
-            elif not isinstance(child, Element):
-                nodes.append(child)
-            elif unclosed and unclosed[-1][0] == _ends(child):
-                _, index, start = unclosed.pop()
-                nodes[index:] = [_span(start, start.span, nodes[index + 1 :], child.span)]
-            else:
-                if key := _starts(child):
-                    unclosed.append((key, len(nodes), child))
-                nodes.append(self._read_code(child))
-        return nodes
-
-    def _read_code(self, code: Element) -> Node:
-        attributes = code.attributes
-        if attributes.get("canReorder", "yes") != "yes":
-            self._fixed.add(code.opening)
-        if attributes.get("mtype") == "seg":
-            done = self._done.get(attributes.get("mid", ""))
-            boundary = Opaque(done.span if done else Range(code.opening.end, code.opening.end))
-            self._breaks.add(boundary.span)
-            children = [boundary, *self._read(code)]
-            return boundary if done else TagPair("", code.opening, children, code.closing)
-        if code.name in ("g", "pc", "mrk") and code.children:
-            return _span(code, code.opening, self._read(code), code.closing)
-        if not _LINE_BREAKS.isdisjoint(map(attributes.get, ("ctype", "subType", "id", "equiv"))):
-            self._breaks.add(code.span)
-            return Opaque(code.span, is_space=True)
-        is_word = code.name in ("x", "ph") and not (_starts(code) or _ends(code))
-        return Opaque(code.span, is_word)
-
-    def _fixed_order(self, nodes: Sequence[Node]) -> list[Range]:
-        codes = (node for node in walk(nodes) if not isinstance(node, Text))
-        starts = (code.opening if isinstance(code, TagPair) else code.span for code in codes)
-        return [start for start in starts if start in self._fixed]
-
-    def _write(self, nodes: Sequence[Node]) -> Iterator[str]:
-        for node in nodes:
-            if isinstance(node, TagPair):
-                yield self._source[node.opening]
-                yield from self._write(node.children)
-                yield self._source[node.closing]
-            else:
-                yield xml.escape(node.text) if isinstance(node, Text) else self._source[node.span]
+def read_content(source: Source, element: Element, keeps_spaces: bool = True) -> Segment:
+    return Segment.of(_parts(source, element, keeps_spaces))
 
 
-def _span(code: Element, opening: Range, children: list[Node], closing: Range) -> Node:
+def write_content(segment: Segment) -> str:
+    return "".join(xml.escape(p) if isinstance(p, str) else p.payload for p in segment.parts())
+
+
+def fixed_order(segment: Segment) -> list[str]:
+    """The codes that may not be reordered."""
+    return [code.payload for code in segment.codes if re.search("canReorder=.(?:no|first)", code.payload)]
+
+
+def _parts(source: Source, parent: Element, keeps_spaces: bool) -> list[Part]:
+    parts: list[Part] = []
+    unclosed: list[tuple[str, int, Element]] = []
+    for child in parent.children:
+        if isinstance(child, Text):
+            parts.append(child.text if keeps_spaces else _INDENTED_LINE_BREAK.sub(" ", child.text))
+        elif isinstance(child, Opaque):
+            parts.append(Code("standalone", source[child.span]))
+        elif unclosed and unclosed[-1][0] == _ends(child):
+            _, index, start = unclosed.pop()
+            parts[index:] = _pair(start, source[start.span], parts[index + 1 :], source[child.span])
+        elif child.name in ("g", "pc", "mrk", "hi") and child.children:
+            inner = _parts(source, child, keeps_spaces)
+            parts += _pair(child, source[child.opening], inner, source[child.closing])
+        else:
+            if key := _starts(child):
+                unclosed.append((key, len(parts), child))
+            parts.append(_single(child, source[child.span]))
+    return parts
+
+
+def _pair(code: Element, opening: str, inner: list[Part], closing: str) -> Iterator[Part]:
     if code.attributes.get("translate") == "no" or code.attributes.get("mtype") == "protected":
-        return Opaque(Range(opening.start, closing.end), is_word=True)
-    return TagPair(code.name, opening, children, closing)
+        held = Segment.of(inner)
+        yield Code("placeholder", opening + write_content(held) + closing, held.spelt_out())
+    else:
+        name = _name(code)
+        yield from (Code("opening", opening, f"<{name}>"), *inner, Code("closing", closing, f"</{name}>"))
 
 
-def _marked(target: Element | None) -> Iterator[tuple[str, Element]]:
-    for mark in target.descendants() if target else ():
-        if mark.attributes.get("mtype") == "seg":
-            yield mark.attributes.get("mid", ""), mark
+def _single(code: Element, written: str) -> Code:
+    get = code.attributes.get
+    if not _LINE_BREAKS.isdisjoint(map(get, ("ctype", "subType", "type", "id", "equiv"))):
+        return Code("placeholder", written, "\n", ends_sentence=True)
+    if code.name in ("x", "ph") and not (_starts(code) or _ends(code)):
+        is_fixed = get("canReorder", "yes") != "yes"
+        return Code("placeholder", written, f"{{{_name(code)}}}", keeps_order=is_fixed)
+    return Code("standalone", written)
+
+
+def _name(code: Element) -> str:
+    """The same in a source and in its target."""
+    get = code.attributes.get
+    return re.sub(r"\W", "_", get("equiv") or get("id") or get("x") or code.text or code.name)
 
 
 def _starts(code: Element) -> str | None:
     """If the code begins a span: what `_ends` gives for the code that closes it."""
     if code.name in _STARTS:
-        return f"{_STARTS[code.name]} {code.attributes.get('rid') or code.attributes.get('id')}"
+        references = map(code.attributes.get, ("rid", "id", "i"))
+        return f"{_STARTS[code.name]} {next(filter(None, references), None)}"
     return _angular_tag(code, "START")
 
 
 def _ends(code: Element) -> str | None:
     if code.name in _STARTS.values():
-        references = map(code.attributes.get, ("startRef", "rid", "id"))
+        references = map(code.attributes.get, ("startRef", "rid", "id", "i"))
         return f"{code.name} {next(filter(None, references), None)}"
     return _angular_tag(code, "CLOSE")
 

@@ -1,85 +1,69 @@
 """The attributes that are translated, and those that must stay true of the translated page."""
 
-import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import webencodings
+from turbohtml import TokenType
 
-from beamlet.documents.document import Document, Unit
+from beamlet.documents.document import Document
 from beamlet.documents.editing.edits import Edit, Replacement, fixed_edit
-from beamlet.documents.editing.passage import single_spaced
+from beamlet.documents.editing.passage import text_edit
 from beamlet.documents.editing.source import Source
-from beamlet.documents.formats.html.tokens import Token, attribute_span, start_tags
-from beamlet.languages.codes import primary
+from beamlet.documents.editing.xml import without_forbidden
+from beamlet.documents.formats.html.tokens import Token, start_tags
+from beamlet.documents.html_rules import assigning, direction_of, read_tag, translatable_attributes
 from beamlet.ranges import Range
+from beamlet.text.segment import SegmentTranslation
 
-_ON_ANY_ELEMENT = (
-    *("alt", "title", "placeholder"),
-    *("aria-label", "aria-description", "aria-placeholder"),
-    *("aria-roledescription", "aria-valuetext"),
-)
-_BY_ELEMENT = {"th": "abbr", "a": "download", "area": "download"}
-_BY_ELEMENT |= dict.fromkeys(("optgroup", "option", "track"), "label")
-_METADATA = re.compile(
-    r"description|keywords|(?:og|twitter|dc|dcterms)[:.](?:title|description|image:alt)", re.I
-)
-_RIGHT_TO_LEFT = ("ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi")
+_ENDS_OPTION = ("option", "optgroup", "select", "datalist", "hr")
 _HEAD_BYTES = 1 << 16
 _CHARSET_PARAMETER = re.compile(r"""charset\s*=\s*["']?([^\s"';]+)""", re.IGNORECASE)
 _XML_ENCODING = re.compile(r"""\s*<\?xml\s[^>]*?encoding=["']([^"'>]*)""")
 
 
 def attribute_edits(source: Source, tag: Token) -> Iterator[Edit]:
-    for name in _translatable(tag):
-        if any(map(str.isalpha, tag.attributes.get(name, ""))):
-            yield _translation_edit(source, tag, name)
+    for name in translatable_attributes(tag.tag, tag.attributes):
+        span = _attribute_span(source, tag, name)
+        yield text_edit(source.line_at(span.start), span, tag.attributes[name], _assigning)
 
 
-def _translatable(tag: Token) -> Iterator[str]:
-    """Those of the HTML standard and of ARIA."""
-    if tag.opens("link", "style"):  # their title is the name of a set of style sheets
-        return
-    yield from _ON_ANY_ELEMENT
-    get = tag.attributes.get
-    if tag.tag in _BY_ELEMENT:
-        yield _BY_ELEMENT[tag.tag]
-    elif tag.opens("meta") and _METADATA.fullmatch(get("name") or get("property", "")):
-        yield "content"
-    elif tag.opens("input"):
-        kind = get("type", "").lower()
-        # A submit button that has a name sends its value to the server.
-        if kind in ("button", "reset") or (kind == "submit" and not get("name")):
-            yield "value"
+def option_edit(source: Source, tokens: Sequence[Token], index: int) -> Edit:
+    """An `<option>` with no value submits its text, so its old text becomes its value."""
+    following = (tokens[later] for later in range(index + 1, len(tokens)))
+    content = takewhile(lambda token: token.tag not in _ENDS_OPTION, following)
+    text = "".join(token.text for token in content if token.type is TokenType.TEXT)
+    value, place = re.sub(r"[ \t\n\f]+", " ", text).strip(" "), _after_name(source, tokens[index])
+    return text_edit(tokens[index].line, place, value, lambda _: f" value{_assigning(value)}")
 
 
-def language_edits(source: Source, tag: Token, language: str) -> Iterator[Edit]:
+def language_edits(source: Source, tag: Token, language: str, is_xml: bool) -> Iterator[Edit]:
     """For an element whose text is translated. The root must state what others inherit."""
     language = language.replace("_", "-")
     values = {name: language for name in ("lang", "xml:lang") if tag.attributes.get(name)}
-    direction = "rtl" if primary(language) in _RIGHT_TO_LEFT else "ltr"
-    if tag.opens("html"):
-        values["lang"] = language
+    direction = direction_of(language)
+    if tag.opens("html") and not (is_xml and values):  # XHTML 1.1 has no `lang`
+        values["xml:lang" if is_xml else "lang"] = language
     stated = tag.attributes.get("dir", "ltr" if tag.opens("html") else "auto").lower()
     if (values or tag.opens("body")) and stated not in (direction, "auto"):
         values["dir"] = direction
-    after_name = tag.span.start + len(f"<{tag.tag}")
     for name, value in values.items():
         if name in tag.attributes:
-            yield fixed_edit(attribute_span(source, tag, name), _assigning(value))
+            yield fixed_edit(_attribute_span(source, tag, name), _assigning(value))
         else:
-            yield fixed_edit(Range(after_name, after_name), f" {name}{_assigning(value)}")
+            yield fixed_edit(_after_name(source, tag), f" {name}{_assigning(value)}")
 
 
 def frame_edit(source: Source, tag: Token, page: Document[str]) -> Edit:
     """For an `iframe`, whose `srcdoc` holds a page of its own."""
-    span = attribute_span(source, tag, "srcdoc")
+    span = _attribute_span(source, tag, "srcdoc")
 
-    def write(*translations: str) -> Replacement | None:
+    def write(*translations: SegmentTranslation) -> Replacement | None:
         translated = page.render(translations)
         return None if translated == tag.attributes["srcdoc"] else [_assigning(translated)]
 
-    return Edit(span, [Unit(source.line_at(span.start), unit.text) for unit in page.units], write)
+    return Edit(span, [unit._replace(line=tag.line) for unit in page.units], write)
 
 
 def declared_charset(data: bytes) -> str | None:
@@ -111,20 +95,17 @@ def charset_edits(source: Source, tokens: list[Token]) -> Iterator[Edit]:
     for tag in tokens:
         if (name := charset_attribute(tag)) and "utf-8" not in tag.attributes[name].lower():
             value = "utf-8" if name == "charset" else "text/html; charset=utf-8"
-            yield fixed_edit(attribute_span(source, tag, name), _assigning(value))
+            yield fixed_edit(_attribute_span(source, tag, name), _assigning(value))
 
 
-def _translation_edit(source: Source, tag: Token, name: str) -> Edit:
-    span = attribute_span(source, tag, name)
-    unit = Unit(source.line_at(span.start), single_spaced(tag.attributes[name]))
+def _attribute_span(source: Source, tag: Token, name: str) -> Range:
+    return read_tag(source.text, tag.span).places[name].assignment
 
-    def write(translation: str) -> Replacement | None:
-        translation = single_spaced(translation)
-        return None if translation in (unit.text, "") else [_assigning(translation)]
 
-    return Edit(span, [unit], write)
+def _after_name(source: Source, tag: Token) -> Range:
+    place = tag.span.start + len(re.split(r"[\s/>]", source[tag.span], maxsplit=1)[0])
+    return Range(place, place)
 
 
 def _assigning(value: str) -> str:
-    escaped = html.escape(value, quote=False).replace('"', "&quot;")
-    return f'="{escaped}"'
+    return assigning(without_forbidden(value))

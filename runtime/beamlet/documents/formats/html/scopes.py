@@ -13,8 +13,8 @@ import turbohtml
 from turbohtml import Element, Namespace, Node, Text, TokenType
 
 from beamlet.documents.editing.inline import check_nesting
-from beamlet.documents.formats.html.elements import CODE, PREFORMATTED, RAW_TEXT
 from beamlet.documents.formats.html.tokens import Token
+from beamlet.documents.html_rules import CODE, PREFORMATTED, RAW_TEXT, is_icon, stated_language, translate_setting
 from beamlet.languages.codes import primary
 
 _ROOTS = ("html", "body")  # their `lang` is often a template's, and so is not believed
@@ -56,7 +56,7 @@ def find_scopes(tokens: Sequence[Token], language: str | None) -> dict[int, Scop
 
 
 def _parse_outline(tokens: Sequence[Token], language: str | None) -> Node:
-    roots = (_stated_language(token) for token in tokens if token.opens(*_ROOTS))
+    roots = (stated_language(token.attributes) for token in tokens if token.opens(*_ROOTS))
     language = language or next(filter(None, roots), None)
     outline = "".join(_outline(index, token, language) for index, token in enumerate(tokens))
     if is_whole_page(tokens):
@@ -80,22 +80,15 @@ def _outline(index: int, token: Token, language: str | None) -> str:
 
 
 def _translate_attribute(token: Token) -> str:
-    value = token.attributes.get("translate", "inherit").lower()
-    if value in ("yes", ""):
-        return "translate=yes"
-    is_marked = value == "no" or "notranslate" in token.attributes.get("class", "").split()
-    return "translate=no" if is_marked else ""
+    setting = False if is_icon(token.tag, token.attributes) else translate_setting(token.attributes)
+    return {True: "translate=yes", False: "translate=no", None: ""}[setting]
 
 
 def _lang_attribute(token: Token, language: str | None) -> str:
-    stated = _stated_language(token)
+    stated = stated_language(token.attributes)
     if not (stated and language) or token.tag in _ROOTS:
         return ""
     return "lang=own" if primary(stated) == primary(language) else "lang=other"
-
-
-def _stated_language(token: Token) -> str:
-    return (token.attributes.get("lang") or token.attributes.get("xml:lang", "")).strip()
 
 
 def _enter(element: Element, parent: Scope) -> Scope:

@@ -1,13 +1,11 @@
 """Gathering a page's tokens into runs of text, each with its inline markup."""
 
-import html
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from turbohtml import TokenType
 
-from beamlet.documents.editing.edits import Edit
+from beamlet.documents.editing.edits import Edit, Replacement
 from beamlet.documents.editing.inline import (
     Node,
     Opaque,
@@ -17,14 +15,16 @@ from beamlet.documents.editing.inline import (
     has_letters,
     trim,
 )
-from beamlet.documents.editing.passage import Passage, single_spaced
+from beamlet.documents.editing.passage import Passage, Rewrite
 from beamlet.documents.editing.source import Source
-from beamlet.documents.formats.html.elements import BLOCKS, PHRASES, VOID, WORDLESS
+from beamlet.documents.document import Context
+from beamlet.documents.html_rules import BLOCKS, PHRASES, VOID, direction_of, is_word
+from beamlet.text.segment import SegmentTranslation
 from beamlet.documents.formats.html.runs import separate_texts, without_notation
 from beamlet.documents.formats.html.scopes import Scope
 from beamlet.documents.formats.html.tokens import Token
 
-_escape = partial(html.escape, quote=False)
+_TEXT_ONLY = ("title", "option", "textarea")  # they can hold no markup
 
 
 class _Unclosed(NamedTuple):
@@ -33,8 +33,8 @@ class _Unclosed(NamedTuple):
     siblings: list[Node]
 
 
-def text_edits(source: Source, tokens: Sequence[Token], scopes: Mapping[int, Scope]) -> list[Edit]:
-    gatherer = _Gatherer(source)
+def text_edits(source: Source, tokens: Sequence[Token], scopes: Mapping[int, Scope], escape: Rewrite, context: Context) -> list[Edit]:
+    gatherer = _Gatherer(source, escape, context)
     for index, token in enumerate(tokens):
         gatherer.add(token, scopes.get(index))
     gatherer.end_runs()
@@ -44,14 +44,17 @@ def text_edits(source: Source, tokens: Sequence[Token], scopes: Mapping[int, Sco
 class _Gatherer:
     """Only well-nested inline tags join a run. Any other tag ends it, and so never moves."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, escape: Rewrite, context: Context) -> None:
         self.edits: list[Edit] = []
-        self._source = source
+        self._source, self._escape, self._context = source, escape, context
+        self._text_only: set[int] = set()  # where the content of such an element begins
         self._run: list[Node] = []
         self._unclosed: list[_Unclosed] = []
         self._preformatted: set[int] = set()
 
     def add(self, token: Token, scope: Scope | None) -> None:
+        if token.opens(*_TEXT_ONLY) or (scope and scope.is_foreign):
+            self._text_only.add(token.span.end)
         match token.type:
             case TokenType.TEXT:
                 self._add_text(token, scope)
@@ -79,7 +82,7 @@ class _Gatherer:
 
     def _open(self, token: Token, scope: Scope) -> None:
         if token.tag in VOID or (scope.is_foreign and token.is_self_closing):
-            self._run.append(Opaque(token.span, token.tag not in WORDLESS, token.tag == "br"))
+            self._run.append(Opaque(token.span, is_word(token.tag, {}), token.tag == "br"))
         else:
             self._unclosed.append(_Unclosed(token, scope, self._run))
             self._run = []
@@ -93,7 +96,7 @@ class _Gatherer:
             self._run.append(pair)
         else:
             self._emit(children)
-            self._run.append(Opaque(pair.span, is_word=pair.name not in WORDLESS))
+            self._run.append(Opaque(pair.span, is_word(start.tag, start.attributes)))
 
     def _emit(self, run: Sequence[Node]) -> None:
         if not has_letters(run):
@@ -103,8 +106,23 @@ class _Gatherer:
             for part in parts:
                 self._emit(part)
         elif has_letters(run := trim(without_notation(self._source, run))):
-            tidy = str if self._is_preformatted(run) else single_spaced
-            self.edits.append(Passage(self._source, run, _escape, tidy).edit())
+            passage = Passage(self._source, run, self._escape, self._is_preformatted(run))
+            shows_source = self._context.bilingual and run[0].span.start not in self._text_only
+            self.edits.append(self._below_source(passage) if shows_source else passage.edit())
+
+    def _below_source(self, passage: Passage) -> Edit:
+        """The copy of the source is plain, since markup may hold an id, which must be unique."""
+        parts = passage.segment.parts()
+        words = "".join(p if isinstance(p, str) else "…" * (p.kind == "placeholder") for p in parts)
+        language = self._context.source_language
+        stated = f' xml:lang="{language}" dir="{direction_of(language)}"' if language else ""
+        original = f"<span{stated}>{self._escape(words)}</span><br/>"
+
+        def write(translation: SegmentTranslation) -> Replacement | None:
+            translated = passage.write(translation)
+            return translated and [original, *translated]
+
+        return Edit(passage.span, [passage.unit], write)
 
     def _is_preformatted(self, run: Sequence[Node]) -> bool:
         return any(

@@ -51,19 +51,6 @@ def start_tags(text: str) -> Iterator[Token]:
     return (_convert(token, Range(0, 0)) for token in tokens if token.type is TokenType.START_TAG)
 
 
-def attribute_span(source: Source, tag: Token, name: str) -> Range:
-    """Where the value of an attribute is, with its quotes and its equals sign."""
-    # Parsed alone and under a neutral name, since <td> or <html> would be dropped here.
-    after_name = tag.span.start + len(f"<{tag.tag}")
-    alone = turbohtml.parse_fragment(
-        "<x" + source[Range(after_name, tag.span.end)], source_locations=True
-    )
-    location = alone.children[0].source_location
-    assert location is not None
-    found, shift = location.attrs[name], after_name - len("<x")
-    return Range(shift + found.start_offset + len(name), shift + found.end_offset)
-
-
 def _convert(token: turbohtml.Token, span: Range) -> Token:
     is_cdata = token.type is TokenType.TEXT and token.source is not None
     return Token(

@@ -1,30 +1,25 @@
-"""Syntax that CommonMark reads as prose, but that GitHub and site generators give a meaning."""
+"""Inline syntax that CommonMark reads as prose, but that GitHub and site generators give a meaning."""
 
 import re
 from typing import NamedTuple
 
 from beamlet.ranges import Range
 
-# A blank line after `---` makes it a rule, unless a YAML key comes next.
-_FRONT_MATTER = re.compile(
-    r"(?ms)\A(?:---[ \t]*\n(?=[^\n]|\s*+[\w-]+:\s).*?^(?:---|\.\.\.)|\+\+\+[ \t]*\n.*?^\+\+\+)"
-    r"[ \t]*$"
-)
-
 _TEMPLATE_CODE = r"(?:[^`{}\n]|\n(?![ \t>]*(?:\n|~~~)))*+"
 _TEMPLATE = rf"\{{\{{{_TEMPLATE_CODE}\}}\}}|\{{%{_TEMPLATE_CODE}(?<=%)\}}"
 _ATTRIBUTES = r"\{[ ]?[#:.][^`{}\n]*+\}"
+_ROLE = r"\{[\w:-]++\}`[^`\n]++`"  # MyST's
+_KEYS = r"\+\+[a-z][\w-]*+(?:\+[\w-]++)*+\+\+"  # MkDocs': ++ctrl+c++
 _URL_CHARACTER = r"[^\s<>`()\[\]\\|\u3000-\u303f\uff00-\uff0f]"
 _KEPT = re.compile(
     rf"""
     ^[ \t>]*+ (?P<directive>
-        (?: !!! | \?\?\?\+? | ===(?=[ ]") ) [ ] [^\n]+  # MkDocs admonitions and tabs
-        | ::: [^\n]*+ | :(?=[ ])                        # containers; a definition
+        :(?=[ ])                                        # a definition
         | \[!\w++\][+-]?(?=\s|$) | \[TOC\]$             # callouts; a table of contents
         | (?: {_TEMPLATE} | {_ATTRIBUTES} ) (?=[ \t]*$)
     )
     | (?P<escape> \\[!-~] )
-    | (?P<template> {_TEMPLATE} )
+    | (?P<template> {_TEMPLATE} | {_ROLE} | {_KEYS} )
     | (?P<mark> {_ATTRIBUTES} | \[\^[^\s\[\]]++\] )
     | (?P<wiki_link> \[\[ [^\n\[\]`]++ \]\] ) (?![(\[])
     | (?<![A-Za-z\d]) (?P<url>
@@ -32,6 +27,10 @@ _KEPT = re.compile(
     )
     """,
     re.VERBOSE | re.MULTILINE,
+)
+_MDX = re.compile(
+    r"\\.|`[^`\n]*+`|(?:(?P<attribute>(?<=\w)=)|(?P<expression>(?=\{[^#])\{))"
+    r"(?(attribute)\{)(?:[^{}\n]++|\{[^{}\n]*+\})*+\}"
 )
 _AFTER_URL = "?!.,:;*_~'\"”»"
 _PRICE = re.compile(r"(?<=[\w\-–/])\$(?=\d)")
@@ -43,12 +42,7 @@ class Kept(NamedTuple):
     is_directive: bool  # it must keep its place at the start of a line
 
 
-def end_of_front_matter(text: str) -> int:
-    match = _FRONT_MATTER.match(text)
-    return match.end() if match else 0
-
-
-def find_kept(text: str) -> tuple[list[Kept], str]:
+def find_kept(text: str, is_mdx: bool) -> tuple[list[Kept], str]:
     """What must not change, and the text to parse: as long, with the misleading parts masked.
 
     The space in `[home]({{ site.url }})` would undo the link, and `$5-$10` would be a formula.
@@ -66,4 +60,12 @@ def find_kept(text: str) -> tuple[list[Kept], str]:
             return match[0].removesuffix(text) + text[0] + "%" * (len(text) - 1)
         return text.replace("_", "-") + match[0][len(text) :] if kind == "url" else text
 
-    return kept, _PRICE.sub("%", _KEPT.sub(mask, text))
+    def mask_expression(match: re.Match[str]) -> str:
+        if match["attribute"]:  # so that its tag is HTML
+            return '="' + "%" * (len(match[0]) - 3) + '"'
+        if match["expression"]:
+            kept.append(Kept(Range(*match.span()), True, False))
+        return "{" + "%" * (len(match[0]) - 1) if match["expression"] else match[0]
+
+    text = _KEPT.sub(mask, _MDX.sub(mask_expression, text) if is_mdx else text)
+    return sorted(kept), _PRICE.sub("%", text)

@@ -30,11 +30,14 @@ class Escaper:
             and character not in literal
             and not (character.isascii() and (character.isalnum() or character.isspace()))
         } | spellings
-        self._always = "".join(f"|{re.escape(c)}" for c in self._spellings)
 
     def escape(self, text: str, everything: bool) -> str:
         markup = _POSSIBLE_MARKUP if everything else _LIKELY_MARKUP
-        return re.sub(markup + self._always, lambda m: self._spellings.get(m[0], "\\" + m[0]), text)
+        escaped = {match.start() for match in re.finditer(markup, text)}
+        return "".join(
+            self._spellings.get(character) or "\\" * (place in escaped) + character
+            for place, character in enumerate(text)
+        )
 
 
 def escape_line_starts(text: str, starts_line: bool) -> str:

@@ -1,47 +1,71 @@
 """HTML tags inside a Markdown paragraph, which its parser reports one at a time."""
 
 import re
+from collections import Counter
 
 from beamlet.documents.editing.inline import Node, Opaque, TagPair, check_nesting
 from beamlet.documents.editing.source import Source
-from beamlet.documents.formats.html.elements import BLOCKS, PHRASES, VOID
+from beamlet.documents.html_rules import (
+    BLOCKS,
+    CODE,
+    PHRASES,
+    VOID,
+    Tag,
+    is_off_limits,
+    is_word,
+    keeps_content,
+    read_tag,
+)
 from beamlet.ranges import Range
 
-_TAG = re.compile(r"<(/?)([A-Za-z][A-Za-z\d-]*)(?=[\s/>])")
-_NO_TRANSLATION = re.compile(r"""(?i)\btranslate\s*=\s*["']?no\b|\bnotranslate\b""")
-_LITERAL = {"code", "kbd", "math", "pre", "samp", "script", "style", "svg", "textarea", "tt", "var"}
+_TAG = re.compile(r"</?[A-Za-z][A-Za-z\d-]*(?=[\s/>])")
 
 
-def pair_tags(source: Source, nodes: list[Node], breaks: set[Range]) -> list[Node]:
-    """With each start tag joined to its end tag. Tags that end a sentence are added to `breaks`."""
-    paired: list[Node] = []
-    unclosed: list[tuple[str, int]] = []
-    for node in nodes:
-        tag = _TAG.match(source.text, *node.span) if isinstance(node, Opaque) else None
-        name = tag[2].lower() if tag else ""
-        if not tag:
-            paired.append(node)
-        elif name == "br" or (name in BLOCKS and name not in _LITERAL):
-            breaks.add(node.span)
-            paired.append(Opaque(node.span, is_space=name == "br"))
-        elif tag[1] and name in dict(unclosed):
-            while (start := unclosed.pop())[0] != name:
-                pass
-            opening, *children = paired[start[1] :]
-            paired[start[1] :] = [_element(source, name, opening.span, children, node.span)]
-        elif tag[1] or name == "wbr":
-            paired.append(node)
-        elif name in VOID or source[node.span].endswith("/>"):
-            paired.append(Opaque(node.span, is_word=True))
-        else:
-            unclosed.append((name, len(paired)))
-            check_nesting(len(unclosed), source.line_at(node.span.start))
-            # Unless it is closed, an unknown name is a placeholder: "type <name> here".
-            paired.append(Opaque(node.span, is_word=name not in PHRASES))
-    return paired
+class InlineHtml:
+    """Of one block. `language` is that of its text."""
 
+    def __init__(self, source: Source, language: str | None, breaks: set[Range]) -> None:
+        self._source, self._language, self._breaks = source, language, breaks
+        self.tags: list[tuple[Range, Tag]] = []  # those whose attributes may be translated
 
-def _element(source: Source, name: str, opening: Range, inner: list[Node], closing: Range) -> Node:
-    if name in _LITERAL or _NO_TRANSLATION.search(source[opening]):
-        return Opaque(Range(opening.start, closing.end), is_word=True)
-    return TagPair("html", opening, inner, closing)
+    def paired(self, nodes: list[Node]) -> list[Node]:
+        """With each start tag joined to its end tag. Tags that end a sentence go into `breaks`."""
+        paired: list[Node] = []
+        unclosed: list[tuple[Tag, int]] = []
+        counts: Counter[str] = Counter()
+        for node in nodes:
+            if not (isinstance(node, Opaque) and _TAG.match(self._source.text, *node.span)):
+                paired.append(node)
+                continue
+            tag = read_tag(self._source.text, node.span)
+            if tag.attributes and not is_off_limits(tag, self._language):
+                self.tags.append((node.span, tag))
+            if tag.name == "br" or (tag.name in BLOCKS and tag.name not in CODE):
+                self._breaks.add(node.span)
+                paired.append(Opaque(node.span, is_space=tag.name == "br"))
+            elif tag.is_closing and counts[tag.name]:
+                while True:
+                    start, index = unclosed.pop()
+                    counts[start.name] -= 1
+                    if start.name == tag.name:
+                        break
+                paired[index:] = [self._element(start, paired[index:], node.span)]
+            elif tag.is_closing or tag.name == "wbr":
+                paired.append(node)
+            elif tag.name in VOID or tag.is_self_closing:
+                paired.append(Opaque(node.span, is_word=True))
+            else:
+                unclosed.append((tag, len(paired)))
+                counts[tag.name] += 1
+                check_nesting(len(unclosed), self._source.line_at(node.span.start))
+                # Unless it is closed, an unknown name is a placeholder: "type <name> here".
+                paired.append(Opaque(node.span, is_word=tag.name not in PHRASES))
+        return paired
+
+    def _element(self, tag: Tag, nodes: list[Node], closing: Range) -> Node:
+        opening = nodes[0].span
+        if not keeps_content(tag, self._language):
+            return TagPair("html", opening, nodes[1:], closing)
+        while self.tags and self.tags[-1][0].start > opening.start:
+            self.tags.pop()
+        return Opaque(Range(opening.start, closing.end), is_word(tag.name, tag.attributes))

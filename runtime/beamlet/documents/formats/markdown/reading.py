@@ -1,6 +1,6 @@
 """pulldown-cmark's events -> the blocks that hold prose, each with its inline nodes."""
 
-import html
+from html import unescape as unescape_html
 import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator
@@ -15,7 +15,9 @@ from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text, check_
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.utf8 import character_offsets
 from beamlet.documents.formats.markdown.dialects import find_kept
-from beamlet.documents.formats.markdown.inline_html import pair_tags
+from beamlet.documents.formats.markdown.inline_html import InlineHtml
+from beamlet.documents.formats.markdown.blocks import outline
+from beamlet.documents.html_rules import Tag
 from beamlet.ranges import Range
 
 ESCAPE = re.compile(r"\\[!-/:-@\[-`{-~]|&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|\w{1,32});")
@@ -40,6 +42,15 @@ class _Event(NamedTuple):
     span: Range
 
 
+class Dialect(NamedTuple):
+    is_mdx: bool = False
+    language: str | None = None  # an element in another is kept
+    labels: Container[str] = ()  # of links that are defined elsewhere
+
+
+_COMMONMARK = Dialect()
+
+
 @dataclass
 class Block:
     """A paragraph, heading, table cell or HTML block. The sets give roles to its opaque nodes."""
@@ -52,13 +63,14 @@ class Block:
     breaks: set[Range] = field(default_factory=set)  # no sentence runs across these
     images: dict[Range, TagPair] = field(default_factory=dict)
     self_labelled: set[Range] = field(default_factory=set)  # links whose text is their label
+    tags: list[tuple[Range, Tag]] = field(default_factory=list)  # with attributes to translate
 
 
 def unescape(match: re.Match[str]) -> str:
     """What a match of `ESCAPE` stands for."""
     if match[0].startswith("\\"):
         return match[0][1]
-    return html.unescape(match[0]) if "#" in match[0] else html5.get(match[0][1:], match[0])
+    return unescape_html(match[0]) if "#" in match[0] else html5.get(match[0][1:], match[0])
 
 
 def normal_label(label: str) -> str:
@@ -66,11 +78,12 @@ def normal_label(label: str) -> str:
 
 
 class Reader:
-    """`labels` are link labels that are defined elsewhere. Nothing before `start` is read."""
+    """Nothing before `start` is read."""
 
-    def __init__(self, source: Source, start: int = 0, labels: Container[str] = ()) -> None:
-        self._source, self._labels = source, labels
-        self._kept, self._masked = find_kept("\n" * start + source.text[start:])
+    def __init__(self, source: Source, start: int = 0, dialect: Dialect = _COMMONMARK) -> None:
+        self._source, self._labels, self._language = source, dialect.labels, dialect.language
+        text, self.titles = outline("\n" * start + source.text[start:], dialect.is_mdx)
+        self._kept, self._masked = find_kept(text, dialect.is_mdx)
         self._directive_ends = {
             end for kept in self._kept if kept.is_directive for end in kept.span
         }
@@ -136,7 +149,8 @@ class Reader:
         """Text is whatever lies between the pieces of markup."""
         unclosed: list[tuple[Range, list[Node]]] = []
         nodes: list[Node] = []
-        done = block.span.start
+        done, html = block.span.start, InlineHtml(self._source, self._language, block.breaks)
+        block.tags = html.tags
         for index, event in enumerate(events):
             if event.name == "Text":
                 continue
@@ -148,7 +162,7 @@ class Reader:
                 check_nesting(len(unclosed), self._source.line_at(done))
                 nodes = []
             elif event.edge == "End":
-                children = pair_tags(self._source, nodes, block.breaks)
+                children = html.paired(nodes)
                 opening, nodes = unclosed.pop()
                 nodes.append(self._read_pair(block, event, opening, children, span))
             elif event.name == "HardBreak" or self._borders_directive(event, span):
@@ -160,7 +174,7 @@ class Reader:
             else:
                 nodes.append(Opaque(span, is_word=event.name in _WORDS))
         nodes += self._read_text(block, Range(done, block.span.end))
-        return pair_tags(self._source, nodes, block.breaks)
+        return html.paired(nodes)
 
     def _markup_span(self, events: list[_Event], index: int, done: int) -> Range:
         """The event's own characters: one end of a pair, or a line break with its `> `."""

@@ -5,7 +5,7 @@ written in the most readable way that the parser reads as just the markup that w
 """
 
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from beamlet.documents.document import MalformedError
@@ -13,7 +13,7 @@ from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text
 from beamlet.documents.editing.prose import walk
 from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.markdown.escaping import Escaper, escape_line_starts
-from beamlet.documents.formats.markdown.reading import EMPHASES, Block, Reader, normal_label
+from beamlet.documents.formats.markdown.reading import EMPHASES, Block, Dialect, Reader, normal_label
 from beamlet.documents.formats.markdown.spacing import Markup, Piece, settle_spaces
 from beamlet.ranges import Range
 
@@ -43,10 +43,10 @@ _WEAK_TILDES = re.compile(r"(?<=[^\W_])~++[\W_]")
 
 
 class Writer:
-    """Writes one block. `labels` are the link labels that its file defines."""
+    """Writes one block. `tags` are its HTML tags whose attributes have been translated."""
 
-    def __init__(self, source: Source, block: Block, labels: Container[str]) -> None:
-        self._source, self._block, self._labels = source, block, labels
+    def __init__(self, source: Source, block: Block, dialect: Dialect, tags: Mapping[Range, str]) -> None:
+        self._source, self._block, self._dialect, self._tags = source, block, dialect, tags
         nodes = walk([*block.nodes, *block.images.values()])
         texts = [node for node in nodes if isinstance(node, Text)]
         self._quote_marks = re.compile(rf"\n(?:[ \t]*>){{0,{block.quote_depth}}}")
@@ -81,7 +81,7 @@ class Writer:
             if isinstance(node, Opaque) and node.span in images:
                 node = self._block.images[node.span]._replace(children=images[node.span])
             if isinstance(node, Text):
-                yield re.sub(r"[\0-\x1f]", " ", node.text)
+                yield re.sub(r"[\0-\x1a\x1c-\x1f]", " ", node.text)
             elif isinstance(node, TagPair):
                 inner = list(self._flatten(node.children, images, style))
                 if node.name in EMPHASES.values() and all(map(_is_blank, inner)):
@@ -92,13 +92,14 @@ class Writer:
             elif node.span in self._block.soft_breaks:
                 yield " " if style.is_last_resort else "\n"
             else:
-                text = self._source[node.span]
+                text = self._tags.get(node.span) or self._source[node.span]
                 is_break = "\n" in text and not text.strip(" \t\n>\\")
                 yield Markup(text, "line break" if is_break else "opaque")
                 yield " " * (style.is_last_resort and not is_break)
 
     def _ends(self, pair: TagPair, inner: list[Piece], style: _Style) -> tuple[str, str]:
-        opening, closing = self._source[pair.opening], self._source[pair.closing]
+        opening = self._tags.get(pair.opening) or self._source[pair.opening]
+        closing = self._source[pair.closing]
         if pair.name in EMPHASES.values() and style.uses_html:
             return f"<{pair.name}>", f"</{pair.name}>"
         if pair.name in EMPHASES.values() and style.uses_stars:
@@ -139,7 +140,7 @@ class Writer:
         ):
             return False
         try:
-            blocks = list(Reader(written, labels=self._labels).blocks())
+            blocks = list(Reader(written, dialect=self._dialect).blocks())
         except MalformedError:
             return False
         kind = {"{}": "Paragraph", "# {}": "Heading"}.get(self._frame, "TableCell")

@@ -1,13 +1,13 @@
 """What SubRip and WebVTT share: whole sentences are translated, across cues where they run on."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from beamlet.documents.document import MalformedError
-from beamlet.documents.editing.edits import Edit
+from beamlet.documents.document import Context, Document, MalformedError, Unit
+from beamlet.documents.editing.edits import Edit, EditedDocument, fixed_edit
 from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text, plain_text
 from beamlet.documents.editing.passage import Passage, single_spaced
 from beamlet.documents.editing.source import Line, Source
@@ -15,8 +15,9 @@ from beamlet.documents.editing.wrapping import ends_sentence, runs_on, width_of
 from beamlet.documents.formats.subtitles.sharing import Slot, share_out
 from beamlet.documents.formats.subtitles.speeches import Dialect, Speech, speaker_names, speeches_in
 from beamlet.ranges import Range
+from beamlet.text.segment import SegmentTranslation
 
-__all__ = ["Cue", "Dialect", "cue_edits"]
+__all__ = ["Bilingual", "Cue", "Dialect", "cue_edits"]
 
 MAX_CUE_CHARACTERS = 4000
 MAX_JOINED_CUES = 8  # automatic captions have no punctuation, and would be one endless sentence
@@ -55,7 +56,7 @@ class _Part(NamedTuple):
 
 
 def cue_edits(
-    source: Source, cues: Iterable[Cue], dialect: Dialect, cue_by_cue: bool
+    source: Source, cues: Iterable[Cue], dialect: Dialect, context: Context
 ) -> list[Edit]:
     cues = [cue for cue in cues if cue.lines]
     for cue in cues:
@@ -71,7 +72,7 @@ def cue_edits(
             part = _Part(cue, speech, int(len(cue.lines) == 1 and speech is speeches[-1]))
             last = sentences[-1] if sentences else []
             may_join = (
-                not cue_by_cue and 0 < len(last) < MAX_JOINED_CUES and last[-1].cue is previous
+                not context.cue_by_cue and 0 < len(last) < MAX_JOINED_CUES and last[-1].cue is previous
             )
             if may_join and _continues(source, last[-1], part):
                 last.append(part)
@@ -79,6 +80,27 @@ def cue_edits(
                 sentences.append([part])
         previous = cue
     return [_edit(source, parts, dialect) for parts in sentences]
+
+
+class Bilingual(NamedTuple):
+    """Each cue with its source's lines above their translation."""
+
+    document: Document[str]
+    source: Source
+    cues_in: Callable[[Source], Sequence[Cue]]
+
+    @property
+    def units(self) -> Sequence[Unit]:
+        return self.document.units
+
+    def render(self, translations: Sequence[SegmentTranslation]) -> str:
+        output = Source(self.document.render(translations))
+        edits = [
+            fixed_edit(new.span, f"{self.source[old.span]}\n{output[new.span]}")
+            for old, new in zip(self.cues_in(self.source), self.cues_in(output), strict=True)
+            if old.lines and new.lines and self.source[old.span] != output[new.span]
+        ]
+        return EditedDocument(output, edits).render([])
 
 
 def _continues(source: Source, first: _Part, second: _Part) -> bool:

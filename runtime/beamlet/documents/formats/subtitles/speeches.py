@@ -23,7 +23,9 @@ from beamlet.ranges import Range
 _RUBY_TEXT = r"<rt\b[^<>\n]*+>[^<]*+(?:</rt>)?"
 _MARKUP = rf"(?:{_RUBY_TEXT}|</?[A-Za-z][^<>\n]*+>|<\d[\d:.]*+>|\{{\\[^{{}}\n]*+\}})"
 _PIECE = regex.compile(rf"(?P<markup>{_MARKUP})|(?s:.+?)(?={_MARKUP}|\Z)")
-_TAG = regex.compile(r"<(?!rt\b)(?P<closes>/?)(?P<name>[A-Za-z]+)")
+_TAG = regex.compile(  # or an override that turns one style on or off: {\i1}, {\i0}
+    r"<(?!rt\b)(?P<closes>/?)(?P<name>[A-Za-z]+)|\{(?P<name>\\[bisu])(?:1|(?P<closes>0))\}"
+)
 
 # These patterns read a cue in which each character of markup is replaced by NUL.
 _DASH = r"(?:[-‐–—](?!-)|>>++|(?:&gt;){2,}+)"

@@ -13,6 +13,7 @@ MAX_VALUES = 500_000
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _TOKEN = re.compile(_STRING + r'|[\[\]{}]|[^\s"\[\]{},:]+')
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _TOO_DEEP = f"values are nested deeper than the limit of {MAX_NESTING}"
 
 
@@ -39,6 +40,13 @@ def parse_json(source: Source) -> JsonValue:
     except RecursionError as error:
         raise MalformedError(None, _TOO_DEEP) from error
     return _read_values(source)
+
+
+def string_of(source: Source, value: JsonValue) -> str:
+    if _SURROGATE.search(value.text or ""):
+        line = source.line_at(value.span.start)
+        raise MalformedError(line, "half of a surrogate pair, which is not a character")
+    return value.text or ""
 
 
 def _read_values(source: Source) -> JsonValue:

@@ -1,0 +1,200 @@
+"""The one merge: which translations are kept, reused, made again or obsolete.
+
+A person's translation is changed only if its source has changed, or if it was never recorded and
+takes other arguments than its source. It is then set aside, and never dropped.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from beamlet.documents.catalogs.entry import Catalog, Entry, Outcome
+from beamlet.documents.catalogs.readings import Readings
+from beamlet.documents.document import Context, Unit
+from beamlet.documents.messages.message import Message
+from beamlet.documents.provenance import Origin, SetAside, fingerprint
+from beamlet.text.segment import Segment, SegmentTranslation
+
+_FAILED = ""  # in place of a source's fingerprint, so that the next run tries again
+_NOT_WRITTEN = "left untranslated, since the translation has other arguments than its source"
+_WRONG_ARGUMENTS = "the existing translation has other arguments than its source"
+
+
+class _Translation(NamedTuple):
+    """One that a file holds already."""
+
+    entry: Entry
+    sources: frozenset[str]  # the fingerprints of what it may have been made for, if that is known
+    is_ours: bool
+    is_recorded: bool
+
+
+class Merge:
+    """A catalog as a document. `existing` is an earlier output, with its texts as `targets`."""
+
+    def __init__(
+        self, catalog: Catalog, existing: Catalog | None, context: Context, is_bilingual: bool
+    ) -> None:
+        self._catalog, self._existing, self._context = catalog, existing, context
+        self._is_bilingual, self._provenance = is_bilingual, context.provenance
+        self._readings = Readings(catalog.entries, catalog.syntaxes, context)
+        self._outcomes: dict[Entry, Outcome] = {}
+        self._origins: dict[Entry, Origin] = {}
+        self._messages: dict[Entry, list[Message]] = {}
+        old = {entry.key: entry for entry in (existing.entries if existing else ())}
+        keys = {entry.key for entry in catalog.entries}
+        gone = [self._known(entry) for entry in old.values() if entry.key not in keys]
+        self._obsolete = [translation for translation in gone if translation.entry.targets]
+        self._noted = [translation.entry for translation in gone if not translation.entry.targets]
+        self._displaced: dict[Entry, _Translation] = {}
+        pending = [entry for entry in catalog.entries if not self._keep(entry, old.get(entry.key))]
+        for entry in self._without_reusable(pending):
+            self._messages[entry] = self._readings.messages(entry)
+        self.units = [
+            Unit(entry.line, segment)
+            for entry, messages in self._messages.items()
+            for message in messages
+            for segment in message.segments
+        ]
+        self._provenance.changes["obsolete"] += sum(t.entry.state != "obsolete" for t in self._obsolete)
+        context.learn(self._approved_pairs())
+
+    def _known(self, entry: Entry) -> _Translation:
+        standing = self._provenance.standing(entry.key, _fingerprint(entry.targets))
+        if standing is None:
+            own = [_source_fingerprint(entry)] * self._is_bilingual
+            return _Translation(entry, frozenset(own), is_ours=False, is_recorded=False)
+        is_approved = self._is_bilingual and entry.state != "draft"
+        sources = frozenset(standing.sources)
+        # Whoever edits a bilingual file sees the source that is in it.
+        if self._is_bilingual and (standing.is_edited or (is_approved and standing.is_ours)):
+            sources = frozenset([_source_fingerprint(entry)])
+        return _Translation(entry, sources, standing.is_ours and not is_approved, is_recorded=True)
+
+    def _keep(self, entry: Entry, old: Entry | None) -> bool:
+        """Whether a translation that is there already can stay."""
+        self._outcomes[entry] = Outcome(old)
+        candidates = [self._known(each) for each in (old, entry) if each and each.targets]
+        candidates.sort(key=lambda known: (known.is_ours, known.entry.state in ("draft", "obsolete")))
+        if entry.state == "locked":
+            candidates.sort(key=lambda known: known.entry is not entry)
+        kept = next((known for known in candidates if self._holds(known, entry)), None)
+        targets = kept.entry.targets if kept else ()
+        others = [k for k in candidates if k is not kept and k.entry.targets != targets]
+        if others:
+            self._displaced[entry] = others[0]
+        if not kept:
+            return entry.state == "locked"
+        self._outcomes[entry] = Outcome(old, kept.entry)
+        self._record(entry, targets, kept.is_ours)
+        self._provenance.changes["kept"] += 1
+        if not (kept.is_ours or self._readings.fits(entry, targets)):
+            self._provenance.wrong_arguments += 1
+            self._context.warn(entry.line, _WRONG_ARGUMENTS)
+        return True
+
+    def _holds(self, known: _Translation, entry: Entry) -> bool:
+        source = _source_fingerprint(entry)
+        if entry.state == "locked" and known.entry is entry:
+            return True
+        if known.sources and source not in known.sources:
+            return False
+        if len(known.sources) > 1 and self._is_ambiguous(known):
+            return False
+        return known.is_recorded or self._readings.fits(entry, known.entry.targets)
+
+    def _is_ambiguous(self, known: _Translation) -> bool:
+        """After a killed run, an edited text may have been made for either version of its source."""
+        standing = self._provenance.standing(known.entry.key, _fingerprint(known.entry.targets))
+        return bool(standing and standing.is_edited)
+
+    def _without_reusable(self, pending: list[Entry]) -> Iterator[Entry]:
+        """A translation whose key has gone, or has another text now, follows its own text."""
+        loose = [*self._obsolete, *self._displaced.values()]
+        by_source = {
+            (known.entry.context, *known.sources): known
+            for known in sorted(loose, key=lambda known: not known.is_ours)
+        }
+        reused = set()
+        for entry in pending:
+            self._provenance.changes["changed" if entry in self._displaced else "new"] += 1
+            known = by_source.get((entry.context, _source_fingerprint(entry)))
+            targets = known.entry.targets if known else ()
+            if known and len(targets) == len(entry.forms) and self._readings.fits(entry, targets):
+                self._outcomes[entry] = self._outcomes[entry]._replace(targets=targets, is_reused=True)
+                self._record(entry, targets, known.is_ours)
+                reused.add(known)
+            else:
+                yield entry
+        self._obsolete = [known for known in self._obsolete if known not in reused]
+        self._displaced = {e: known for e, known in self._displaced.items() if known not in reused}
+
+    def render(self, translations: Sequence[SegmentTranslation]) -> str:
+        remaining = iter(translations)
+        for entry, messages in self._messages.items():
+            results = [list(islice(remaining, len(message.segments))) for message in messages]
+            self._fill(entry, messages, results)
+        for entry, known in self._displaced.items():
+            if not known.is_ours:
+                self._outcomes[entry] = self._outcomes[entry]._replace(displaced=known.entry)
+                self._set_aside(known.entry)
+        theirs = [known for known in self._obsolete if not known.is_ours]
+        text = self._catalog.write(
+            self._outcomes, self._existing, [*(known.entry for known in theirs), *self._noted]
+        )
+        self._provenance.origins += self._origins.values()
+        for known in theirs:  # so that it is not taken for a translation of a later text
+            source, written = min(known.sources, default=_FAILED), _fingerprint(known.entry.targets)
+            self._provenance.origins.append(Origin(known.entry.key, source, written, is_ours=False))
+        return text
+
+    def _fill(
+        self, entry: Entry, messages: list[Message], results: list[list[SegmentTranslation]]
+    ) -> None:
+        targets = [
+            message.join([result.segment for result in own])
+            for message, own in zip(messages, results, strict=True)
+        ]
+        if entry.is_verbatim:
+            targets = [form.source for form in entry.forms]
+        if self._readings.are_sound(entry, targets):
+            note = _note([result for own in results for result in own])
+            self._outcomes[entry] = self._outcomes[entry]._replace(targets=targets, note=note)
+            self._record(entry, targets, is_ours=True)
+            return
+        self._context.warn(entry.line, _NOT_WRITTEN)
+        if not self._is_bilingual:  # where the source stands in its place
+            written = _fingerprint([form.source for form in entry.forms])
+            self._origins[entry] = Origin(entry.key, _FAILED, written, is_ours=True)
+
+    def _record(self, entry: Entry, targets: Sequence[Segment], is_ours: bool) -> None:
+        source = _source_fingerprint(entry)
+        self._origins[entry] = Origin(entry.key, source, _fingerprint(targets), is_ours)
+
+    def _set_aside(self, old: Entry) -> None:
+        self._provenance.set_aside += (SetAside(old.key, t.spelt_out()) for t in old.targets if t.text)
+
+    def _approved_pairs(self) -> Iterator[tuple[Segment, Segment]]:
+        for entry, outcome in self._outcomes.items():
+            kept = outcome.kept
+            if kept and kept.state != "draft" and not self._origins[entry].is_ours:
+                yield from self._readings.pairs(entry, kept.targets)
+
+
+def _fingerprint(texts: Sequence[Segment]) -> str:
+    return fingerprint(*(text.spelt_out() for text in texts))
+
+
+def _source_fingerprint(entry: Entry) -> str:
+    """A plural whose forms are entries of their own has just one source for each."""
+    texts = entry.sources if entry.forms[1:] else [entry.forms[0].source]
+    return fingerprint(*(text.spelt_out() for text in texts), *["verbatim"] * entry.is_verbatim)
+
+
+def _note(results: Sequence[SegmentTranslation]) -> str:
+    matches = filter(None, (result.match for result in results))
+    best = max(matches, key=lambda match: match.similarity, default=None)
+    if best is None:
+        return ""
+    share = int(100 * best.similarity)
+    return " ".join(f'Memory, {share}%: "{best.source}" = "{best.target}"'.split())

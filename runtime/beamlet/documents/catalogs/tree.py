@@ -1,0 +1,236 @@
+"""Catalogs with one language in a tree of keys: JSON, YAML, Android's resources and properties.
+
+An existing output is edited where it stands, so all else that people wrote in it stays. A member
+that it lacks is copied from the input, after the one that it follows there.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from beamlet.documents.catalogs.entry import Entry, Form, Outcome, with_unique_keys
+from beamlet.documents.catalogs.plurals import forms_by_category
+from beamlet.documents.document import Context
+from beamlet.documents.editing.source import Source
+from beamlet.documents.messages.syntax import Syntax
+from beamlet.documents.provenance import SetAside
+from beamlet.languages.codes import is_code_for
+from beamlet.ranges import Range
+from beamlet.text.segment import Segment
+
+_OTHER_LENGTH = "the existing output's list has another length: check its order"
+
+
+@dataclass(eq=False)
+class Member:
+    key: str
+    span: Range  # from its name to the end of its value
+    text: Segment | None = None  # of a string that may be translated
+    members: "list[Member] | None" = None
+    inside: int = 0  # where a first member would go
+    is_list: bool = False
+    is_blank: bool = False  # it holds nothing, as `""` and `null` do
+    is_optional: bool = False  # an existing output can do without it
+    describes: str | None = None  # the key of the sibling whose metadata it is
+    handle: Any = None
+    entry: Entry | None = field(default=None, repr=False)
+    form: Form | None = None  # of a plural
+    model: "Member | None" = None  # which it is written like, if the input does not have it
+    plural_sources: Sequence[Segment] = ()
+
+    def leaves(self) -> "Iterator[Member]":
+        for member in self.members or ():
+            yield from member.leaves() if member.members is not None else [member]
+
+
+class TreeCatalog(ABC):
+    syntaxes: Sequence[Syntax] = ()
+    languages: tuple[str | None, str | None] = (None, None)
+
+    def __init__(self, source: Source, root: Member, context: Context) -> None:
+        self.source, self.root, self.context = source, root, context
+        self.entries = with_unique_keys(self._entries(root, ""))
+
+    @abstractmethod
+    def written(self, member: Member, text: Segment) -> str:
+        """All of a string's member, with this text. It has its own key if it has a `model`."""
+
+    @abstractmethod
+    def separator(self, parent: Member) -> str:
+        """What goes between two of its members."""
+
+    def moved(self, text: str, member: Member, separator: str) -> str:
+        """A member of this file, indented to stand after another file's `separator`."""
+        own = self.source.text[max(0, member.span.start - 200) : member.span.start]
+        old, new = (re.search(r"(?:^|\n)([ \t]*)\Z", lead) for lead in (own, separator))
+        return text.replace(f"\n{old[1]}", f"\n{new[1]}") if old and new else text
+
+    def with_name(self, member: Member, text: str, name: str) -> str:
+        """The text of a member, under another name."""
+        return text.replace(member.key, name, 1)
+
+    def write(
+        self, outcomes: Mapping[Entry, Outcome], existing: Self | None, obsolete: Sequence[Entry]
+    ) -> str:
+        base = existing if existing and not existing.root.is_blank else self
+        writer = _Writer(self, base, outcomes, {*obsolete})
+        start, end = base.root.span
+        text = writer.merged(self.root, None if base is self else base.root)
+        return base.source.text[:start] + text + base.source.text[end:]
+
+    def language_member(self) -> Member | None:
+        """Rails and others put everything under one key, which is the file's language."""
+        members, languages = self.root.members or [], self.context.languages
+        if len(members) != 1 or members[0].members is None:
+            return None
+        return members[0] if any(is_code_for(members[0].key, c) for c in languages) else None
+
+    def _entries(self, parent: Member, path: str) -> Iterator[Entry]:
+        for member in [parent] if parent.members is None else parent.members:
+            key = path + member.key
+            if member.members is not None:
+                is_language = parent is self.root and member is self.language_member()
+                yield from self._entries(member, "" if is_language else f"{key}.")
+            elif member.text is not None:
+                line = self.source.line_at(member.span.start)
+                forms = [member.form] if member.form else []
+                sources = member.plural_sources or [member.text]
+                member.entry = Entry(key, line, sources, forms, handle=member)
+                yield member.entry
+
+
+def with_plural_forms(
+    members: list[Member], by_category: Mapping[str, Member], stem: str, context: Context
+) -> list[Member]:
+    """With a member for each category that the target needs. Its key is `stem` and the category."""
+    texts = {category: member.text or Segment() for category, member in by_category.items()}
+    forms = forms_by_category(texts, None if context.is_existing else context.target_language)
+    sources = sorted(texts.values(), key=lambda text: text is texts.get("other"))
+    added = []
+    for category, form in forms.items():
+        if member := by_category.get(category):
+            member.form, member.plural_sources = form, sources
+        elif not context.is_existing:
+            other = by_category["other"]
+            added.append(replace(other, key=stem + category, form=form, model=other, plural_sources=sources))
+    place = members.index(by_category["other"]) if added else 0
+    return [*members[:place], *added, *members[place:]]
+
+
+class _Writer:
+    def __init__(
+        self,
+        catalog: TreeCatalog,
+        base: TreeCatalog,
+        outcomes: Mapping[Entry, Outcome],
+        obsolete: set[Entry],
+    ) -> None:
+        self._catalog, self._base = catalog, base
+        self._outcomes, self._obsolete = outcomes, obsolete
+
+    def merged(self, new: Member, old: Member | None) -> str:
+        if new.members is None:
+            return self._leaf(new, old)
+        if old is None:
+            return self._joined(self._catalog, new, list(self._copied(new)))
+        return self._joined(self._base, old, list(self._completed(new, old)))
+
+    def _leaf(self, new: Member, old: Member | None) -> str:
+        outcome = self._outcomes[new.entry] if new.entry else None
+        if old and (outcome is None or outcome.kept):
+            return self._base.source[old.span]
+        if not (new.entry and outcome):
+            return self._catalog.source[new.span]
+        text = outcome.targets[0] if outcome.targets else new.entry.forms[0].source
+        is_as_written = text == new.text and not new.model
+        return self._catalog.source[new.span] if is_as_written else self._catalog.written(new, text)
+
+    def _copied(self, parent: Member) -> Iterator[tuple[Member | None, str]]:
+        """Each member's text, and the member of the same file that it stands for."""
+        for member in parent.members or ():
+            text, language = self.merged(member, None), self._catalog.context.target_language
+            if language and member is self._catalog.language_member():
+                text = self._catalog.with_name(member, text, language)
+            yield None if member.model else member, text
+
+    def _completed(self, new: Member, old: Member) -> Iterator[tuple[Member | None, str]]:
+        news, olds = new.members or [], old.members or []
+        context, separator = self._catalog.context, self._base.separator(old)
+        if new.is_list and len(news) != len(olds) and not context.provenance.versions:
+            context.warn(self._catalog.source.line_at(new.span.start), _OTHER_LENGTH)
+        present = {member.key: member for member in olds}
+        if (language := self._catalog.language_member()) in news and language:
+            present = {language.key: m for m in olds if m is self._base.language_member()}
+        by_key = {member.key: member for member in news}
+        counterparts: dict[Member, Member] = {}
+        added: dict[Member | None, list[str]] = {}
+        last = None
+        for member in news:
+            if member.key in present:
+                counterparts[last := present[member.key]] = member
+            elif not member.is_optional:
+                text = self._catalog.moved(self.merged(member, None), member, separator)
+                added.setdefault(last, []).append(text)
+        yield from ((None, text) for text in added.get(None, ()))
+        for member in olds:
+            if (own := counterparts.get(member)) is None:
+                yield from self._left_over(member, present)
+            elif self._is_replaced(own, member, by_key):
+                yield member, self._catalog.moved(self.merged(own, None), own, separator)
+            else:
+                yield member, self.merged(own, member)
+            yield from ((None, text) for text in added.get(member, ()))
+
+    def _is_replaced(self, new: Member, old: Member, siblings: Mapping[str, Member]) -> bool:
+        if new.describes:
+            entry = siblings[new.describes].entry
+            return bool(entry and not self._outcomes[entry].kept)
+        if new.entry and old.members is None:
+            if not (old.entry or old.is_blank):  # such as a reference to another resource
+                self._set_aside(old)
+            return not self._outcomes[new.entry].kept
+        if (new.members is None, new.is_list, bool(new.entry)) == (old.members is None, old.is_list, bool(old.entry)):
+            return old.is_blank
+        self._set_aside(old)
+        return True
+
+    def _set_aside(self, old: Member) -> None:
+        """For a value of another shape than the input's, which a program could not read."""
+        if not old.is_blank and (old.entry is None or old.entry in self._obsolete):
+            aside = SetAside(old.key, self._base.source[old.span])
+            self._catalog.context.provenance.set_aside.append(aside)
+
+    def _left_over(self, old: Member, siblings: Mapping[str, Member]) -> Iterator[tuple[Member, str]]:
+        """What the input has lost goes too, where we wrote all of it."""
+        owner = siblings.get(old.describes or "", old)
+        entries = [leaf.entry for leaf in (owner, *owner.leaves()) if leaf.entry]
+        if not entries or not self._obsolete.isdisjoint(entries):
+            if old.members is None:
+                yield old, self._base.source[old.span]
+            else:
+                own = {member.key: member for member in old.members}
+                kept = [pair for member in old.members for pair in self._left_over(member, own)]
+                yield old, self._joined(self._base, old, kept)
+
+    @staticmethod
+    def _joined(file: TreeCatalog, parent: Member, items: Sequence[tuple[Member | None, str]]) -> str:
+        """A parent with these members. What stood between its own stays, if it is a comment."""
+        own = [member for member in parent.members or () if not member.model]
+        start, end = (own[0].span.start, own[-1].span.end) if own else (parent.inside,) * 2
+        separator, places = file.separator(parent), {member: n for n, member in enumerate(own)}
+        gaps = ["", *(file.source[Range(a.span.end, b.span.start)] for a, b in zip(own, own[1:], strict=False))]
+        parts, done = [file.source[Range(parent.span.start, start)]], 0
+        for count, (member, text) in enumerate([*items, (None, None)]):
+            place = len(own) - 1 if text is None else places[member] if member else done - 1
+            skipped, done = gaps[done : place + 1], max(done, place + 1)
+            comments = [gap for gap in skipped if gap.strip(" \t\n,")]
+            lead = "".join(comments) or (skipped[-1] if member and skipped else "") or separator
+            if text is None:
+                parts += (comment.rstrip() for comment in comments)
+            elif count or not (own or separator.startswith(",")):
+                parts += [lead, text]
+            else:
+                parts += ["".join(comments).lstrip(), text]
+        return "".join(parts) + file.source[Range(end, parent.span.end)]
