@@ -13,13 +13,17 @@ from beamlet.errors import (
     OutputError,
     TooLongError,
 )
-from beamlet.results import Alignment, Translation, TranslationWarning
+from beamlet.results import Alignment, MemoryMatch, Translation, TranslationWarning
 
 if TYPE_CHECKING:
     from beamlet.classifier import Classification, Classifier
-    from beamlet.documents.folders import translate_files
-    from beamlet.documents.jobs import FileReport, translate_file
-    from beamlet.documents.strings import DocumentTranslation, DocumentWarning, translate_document
+    from beamlet.driver.files import translate_files
+    from beamlet.driver.files import translate_file
+    from beamlet.driver.report import FileReport
+    from beamlet.memory import Memory
+    from beamlet.project.sync import SyncReport, sync
+    from beamlet.project.discovery import propose_project
+    from beamlet.driver.strings import DocumentTranslation, DocumentWarning, translate_document
     from beamlet.engine.workers import Workers
     from beamlet.models.installation import InstallProgress
     from beamlet.models.management import add_model, list_models, remove_model
@@ -45,9 +49,12 @@ __all__ = [
     "InputError",
     "InstallProgress",
     "InstalledModel",
+    "Memory",
+    "MemoryMatch",
     "OptionError",
     "Options",
     "OutputError",
+    "SyncReport",
     "TooLongError",
     "Translation",
     "TranslationWarning",
@@ -55,7 +62,9 @@ __all__ = [
     "Workers",
     "add_model",
     "list_models",
+    "propose_project",
     "remove_model",
+    "sync",
     "translate_document",
     "translate_file",
     "translate_files",
@@ -66,21 +75,25 @@ _HOMES = {
     "CatalogueModel": "beamlet.models.model_index",
     "Classification": "beamlet.classifier",
     "Classifier": "beamlet.classifier",
-    "DocumentTranslation": "beamlet.documents.strings",
-    "DocumentWarning": "beamlet.documents.strings",
-    "FileReport": "beamlet.documents.jobs",
+    "DocumentTranslation": "beamlet.driver.strings",
+    "DocumentWarning": "beamlet.driver.strings",
+    "FileReport": "beamlet.driver.report",
     "Glossary": "beamlet.text.glossary",
     "InstallProgress": "beamlet.models.installation",
     "InstalledModel": "beamlet.models.store",
+    "Memory": "beamlet.memory",
+    "SyncReport": "beamlet.project.sync",
+    "sync": "beamlet.project.sync",
+    "propose_project": "beamlet.project.discovery",
     "Options": "beamlet.options",
     "Translator": "beamlet.translator",
     "Workers": "beamlet.engine.workers",
     "add_model": "beamlet.models.management",
     "list_models": "beamlet.models.management",
     "remove_model": "beamlet.models.management",
-    "translate_document": "beamlet.documents.strings",
-    "translate_file": "beamlet.documents.jobs",
-    "translate_files": "beamlet.documents.folders",
+    "translate_document": "beamlet.driver.strings",
+    "translate_file": "beamlet.driver.files",
+    "translate_files": "beamlet.driver.files",
 }
 
 if not TYPE_CHECKING:  # or type checkers would accept any name

@@ -8,7 +8,16 @@ import concurrent.futures
 
 
 class BeamletError(Exception):
-    """The base of the family."""
+    """The base of the family. If it is about one text of a call, `index` is that text's place."""
+
+    index: int | None = None
+    _is_one_of_many = False
+
+    def locate(self, index: int, count: int) -> None:
+        self.index, self._is_one_of_many = index, count > 1
+
+    def __str__(self) -> str:
+        return super().__str__() + f" (the text at index {self.index})" * self._is_one_of_many
 
 
 class BundleError(BeamletError):
@@ -20,7 +29,9 @@ class InputError(BeamletError):
 
 
 class TooLongError(InputError):
-    """A text is past a limit. `index` is its place among the texts of the call."""
+    """A text is past a limit."""
+
+    index: int
 
     def __init__(self, message: str, index: int = 0) -> None:
         super().__init__(message)

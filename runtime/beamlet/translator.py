@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from functools import cache, partial
-from itertools import islice, zip_longest
+from itertools import islice, repeat
 from threading import Event
 from typing import Any, Self, Unpack
 
@@ -14,12 +14,11 @@ from beamlet.engine.calls import ProgressCallback as ProgressCallback
 from beamlet.engine.engine import Engine
 from beamlet.engine.loaded_model import LoadedModel
 from beamlet.engine.workers import Workers, shared_workers, thread_count
-from beamlet.errors import InputError, OptionError, TooLongError
+from beamlet.errors import BeamletError, InputError, OptionError
 from beamlet.io.decoding import check_texts
 from beamlet.languages.codes import AUTO, ENGLISH, normalise_stored
 from beamlet.languages.detection import SURE_ENOUGH, detect_language
-from beamlet.models.router import Leg, Router
-from beamlet.models.routing import complete_languages
+from beamlet.models.router import Leg, LentRouter, Router
 from beamlet.options import Options, for_first_leg, given_options, language_tag, search_options
 from beamlet.results import Translation
 from beamlet.text.detected import translate_detected
@@ -89,10 +88,14 @@ class Translator:
     def detects_language(self) -> bool:
         return self._router.languages(None, None)[0] == AUTO
 
+    @property
+    def chooses_models(self) -> bool:
+        """False if it was given one model's path."""
+        return not self._router.is_fixed
+
     def detect(self, text: str) -> str | None:
         """The language of a text, if it is clear. Among look-alikes, an installed one wins."""
-        candidates = self._router.sources_for(self.target_language or ENGLISH)
-        found = detect_language(check_texts([text])[0], prefer=candidates)
+        found = detect_language(check_texts([text])[0], prefer=self.sources_for(None))
         return found.language if found and found.confidence >= SURE_ENOUGH else None
 
     def translate(self, text: str, **options: Unpack[Options]) -> Translation:
@@ -124,15 +127,24 @@ class Translator:
         **options: Unpack[Options],
     ) -> list[SegmentTranslation]:
         """As `translate_batch`, for the file formats. `languages` gives each text's own source."""
-        check_texts([text if isinstance(text, str) else text.text for text in texts])
-        makers = {
-            language: self._segment_job_maker(
-                {**options, "source_language": language} if language else options
-            )
-            for language in {*languages} or {None}
-        }
-        jobs = (makers[language](text) for text, language in zip_longest(texts, languages))
+        jobs = self._segment_jobs(texts, languages, options)
         return self._workers.run(Call(self._owner, cancel), jobs, progress)
+
+    def submit_segments(
+        self, texts: Sequence[Segment | str], languages: Sequence[str | None] = (), **options: Unpack[Options]
+    ) -> Future[list[SegmentTranslation]]:
+        return self._workers.submit(Call(self._owner), self._segment_jobs(texts, languages, options))
+
+    def languages_of(self, options: Mapping[str, Any]) -> tuple[str | None, str | None]:
+        """The source and the target of a call with these options, where they are known."""
+        source = options.get("source_language") or self.source_language
+        target = options.get("to") or self.target_language
+        source = None if source is None or str(source).lower() == AUTO else str(source)
+        return normalise_stored(source), normalise_stored(target and str(target))
+
+    def sources_for(self, target: str | None) -> list[str]:
+        """The languages from which it can reach `target`."""
+        return self._router.sources_for(target or self.target_language or ENGLISH)
 
     def translate_iter(
         self, texts: Iterable[str], *, cancel: Event | None = None, **options: Unpack[Options]
@@ -197,6 +209,16 @@ class Translator:
         workers.admit(self._owner)
         weakref.finalize(self, workers.release, self._owner)
 
+    def _segment_jobs(
+        self, texts: Sequence[Segment | str], languages: Sequence[str | None], options: Mapping[str, Any]
+    ) -> list[Job[SegmentTranslation]]:
+        check_texts([text if isinstance(text, str) else text.text for text in texts])
+        makers = {
+            code: self._segment_job_maker({**options, "source_language": code} if code else options)
+            for code in {*languages} or {None}
+        }
+        return [makers[code](text) for text, code in zip(texts, languages or repeat(None), strict=False)]
+
     def _job_maker(self, options: Mapping[str, Any]) -> _MakeJob:
         """Checks the options now, for jobs that run later."""
         return partial(_for_string, self._segment_job_maker(options))
@@ -232,22 +254,24 @@ class Translator:
             try:
                 jobs = map(make_job, check_texts(window))
                 yield from self._workers.run(Call(self._owner, cancel), jobs, None)
-            except TooLongError as error:
-                raise TooLongError(str(error), done + error.index) from None
+            except BeamletError as error:
+                if error.index is not None:
+                    error.locate(done + error.index, done + len(window))
+                raise
             size, done = min(2 * size, WINDOW), done + len(window)
 
 
 class BorrowingTranslator(Translator):
-    """One pair of languages, over models that are loaded already. Not a part of the public API.
+    """Over models that are loaded already. Not a part of the public API.
 
     It costs next to nothing to make. Closing it cancels its work, and leaves the models open.
     """
 
     def __init__(
-        self, source: str, target: str, models: Sequence[LoadedModel], workers: Workers
+        self, source: str, target: str, routes: Mapping[str, Sequence[LoadedModel]], workers: Workers
     ) -> None:
-        self._router = Router(None, source, target, "cpu", workers.threads)
-        self._router.set_route(*complete_languages(source, target), models)
+        """`routes` has the models for each source language that it may meet."""
+        self._router = LentRouter(source, target, routes)
         self._join(workers)
 
 

@@ -15,12 +15,14 @@ from beamlet.errors import BeamletError
 
 # With their summaries, so that the list of commands needs neither onnxruntime nor torch.
 _COMMANDS = {
-    "translate": "Translate text, subtitles, PO or HTML files.",
+    "translate": "Translate text, documents, tables or an app's messages.",
+    "sync": "Bring all of a project's translations up to date.",
+    "init": "Propose a beamlet.toml for sync.",
     "evaluate": "Score a bundle or translations with sacreBLEU; compare and tune.",
     "explain": "Show the search for one sentence, as a web page.",
     "classify": "Label each line of a text.",
     "score": "Rate given translations with a model.",
-    "serve": "Answer JSON requests on stdin or, with --http, LibreTranslate's API.",
+    "serve": "Answer JSON requests on stdin or, with --http, a web page and an API.",
     "models": "Add, list and remove installed models.",
     "info": "Describe a bundle and this machine's providers.",
 }

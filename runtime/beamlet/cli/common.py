@@ -51,6 +51,13 @@ to_flag = click.option("--to", metavar="CODE", help="The target language, such a
 columns_flag = click.option(
     "--columns", metavar="A,B", help="A table's source and target, by name or number from 1."
 )
+no_memory_flag = click.option(
+    "--no-memory",
+    "project_memory",
+    flag_value=False,
+    default=True,
+    help="Do not follow the translations that people have made in existing catalogs.",
+)
 length_penalty_flag = click.option(
     "--length-penalty", type=float, help="Alpha, in score = log-probability / length ^ alpha."
 )

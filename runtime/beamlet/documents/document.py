@@ -45,6 +45,7 @@ class Context:
     name: str = ""  # of the file, whose extension may name a dialect: `app.arb`, `page.mdx`
     jsonl: bool = False  # plain text's results are written whole, as lines of JSON
     reflow: bool = False
+    wants_bom: bool = False  # the file had one, or another encoding: spreadsheets need it for UTF-8
     output_name: str = ""  # if there is one: its extension chooses what a PDF becomes
     # An earlier output, whose translations are to be kept. It is known to parse on its own.
     existing: Source | None = None

@@ -46,7 +46,8 @@ def parse_document(content: str | bytes, format: str, name: str, context: Contex
         if FORMATS[format].is_catalog:
             document: Document[str] = _merge(content, format, context)
         elif FORMATS[format].is_streamed:
-            document = _Joined(list(module.parse_stream([as_source(content).text], name, context)))
+            text = as_source(content).text
+            document = _Joined(list(module.parse_stream([text], name, context)), text.endswith("\n"))
         else:
             document = module.parse(as_source(content), context)
     first_end = _LINE_END.search(context.existing_line_end or content)
@@ -156,10 +157,11 @@ class _Named(NamedTuple):
 
 
 class _Joined:
-    def __init__(self, parts: Sequence[Document[str]]) -> None:
-        self._parts = parts
+    def __init__(self, parts: Sequence[Document[str]], ends_line: bool) -> None:
+        self._parts, self._ends_line = parts, ends_line
         self.units = [unit for part in parts for unit in part.units]
 
     def render(self, translations: Sequence[SegmentTranslation]) -> str:
         remaining = iter(translations)
-        return "".join(part.render([next(remaining) for _ in part.units]) for part in self._parts)
+        text = "".join(part.render([next(remaining) for _ in part.units]) for part in self._parts)
+        return text if self._ends_line else text.removesuffix("\n")

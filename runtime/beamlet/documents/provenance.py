@@ -32,6 +32,7 @@ class SetAside(NamedTuple):
 
     key: str
     text: str
+    line: int = 1  # of the source
 
 
 class Standing(NamedTuple):

@@ -1,7 +1,7 @@
 """One caller's work: a job for each text, and the future that gets their results.
 
-A job is a generator. It yields an `Order` whenever it needs the model, and is resumed with one
-answer for each of the order's requests. No thread waits for it in between, so the sentences of
+A job is a generator. It yields a `ModelCall` whenever it needs the model, and is resumed with one
+answer for each of the model call's requests. No thread waits for it in between, so the sentences of
 thousands of jobs can be in the queue at once.
 """
 
@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from beamlet.errors import CancelledError, TooLongError
+from beamlet.errors import BundleError, CancelledError, InputError, OptionError
 from beamlet.search import Request
 
 T = TypeVar("T")
@@ -43,12 +43,12 @@ class Operation(Hashable, Protocol):
         ...
 
 
-class Order(NamedTuple):
+class ModelCall(NamedTuple):
     operation: Operation
     requests: Sequence[Request]
 
 
-Job = Generator[Order | None, Any, T]
+Job = Generator[ModelCall | None, Any, T]
 """Yielding None gives other callers a turn, and lets a cancellation take effect."""
 
 
@@ -57,17 +57,17 @@ class JobState:
     call: "Call"
     index: int  # among the texts of the call
     job: Job[Any]
-    answers: list[Any] | None = None  # to its last order
+    answers: list[Any] | None = None  # to its last model call
     unanswered: int = 0
 
-    def resume(self) -> Order | StopIteration | None:
-        """Run the job up to its next order or pause, or to its end, which holds its result."""
+    def resume(self) -> ModelCall | StopIteration | None:
+        """Run the job up to its next model call or pause, or to its end, which holds its result."""
         try:
             return self.job.send(self.answers)
         except StopIteration as end:
             return end.with_traceback(None)
-        except TooLongError as error:
-            error.index = self.index
+        except (InputError, OptionError, BundleError) as error:
+            error.locate(self.index, len(self.call.results))
             raise
 
 
@@ -79,7 +79,7 @@ class Waiting(NamedTuple):
     serial: int
     request: Request
     state: JobState
-    place: int  # in its order
+    place: int  # in its model call
 
 
 @dataclass(eq=False)

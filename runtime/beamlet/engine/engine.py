@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from beamlet.bundle import Manifest
 from beamlet.engine.alignment import AttentionMap, piece_ranges, source_ranges
-from beamlet.engine.calls import Job, Operation, Order
+from beamlet.engine.calls import Job, Operation, ModelCall
 from beamlet.engine.loaded_model import LoadedModel
 from beamlet.engine.operations import Align, Search, batch_size_for
 from beamlet.engine.tokenizers import Tokenizer
@@ -76,7 +76,7 @@ class Engine:
         """Each pair's attention, from the heads that the bundle trusts, if the model has any."""
         requests = [Request(self.source_ids(given.text), found.ids) for given, found in pairs]
         batch_size = batch_size_for(self.manifest, _FORCING, self._batch_size)
-        found = yield from _order(Align(self._model, batch_size), requests)
+        found = yield from _call_model(Align(self._model, batch_size), requests)
         return [self._attention(*pair, weights) for pair, weights in zip(pairs, found, strict=True)]
 
     def score(self, source: str, translation: str) -> Job[Output]:
@@ -113,7 +113,7 @@ class Engine:
         return tuple(dict.fromkeys(map(tuple, spellings)))
 
     def _search(self, search: Search, requests: Sequence[Request]) -> Job[list[list[Output]]]:
-        found: list[list[Hypothesis]] = yield from _order(search, requests)
+        found: list[list[Hypothesis]] = yield from _call_model(search, requests)
         if not all(found):
             raise OptionError("these options leave the model nothing that it may write")
         return [[self._output(hypothesis) for hypothesis in ranked] for ranked in found]
@@ -134,9 +134,9 @@ class Engine:
         return Output(text, tokens, hypothesis.hit_limit, hypothesis.ids)
 
 
-def _order(operation: Operation, requests: Sequence[Request]) -> Job[list[Any]]:
+def _call_model(operation: Operation, requests: Sequence[Request]) -> Job[list[Any]]:
     """The one place where a job waits for the queue."""
-    answers: list[Any] = (yield Order(operation, requests)) if requests else []
+    answers: list[Any] = (yield ModelCall(operation, requests)) if requests else []
     return answers
 
 

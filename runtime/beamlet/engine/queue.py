@@ -12,7 +12,7 @@ from itertools import count, islice
 from typing import Any
 
 from beamlet.engine.batch import Batch, Recipients
-from beamlet.engine.calls import Call, JobState, Operation, Order, Waiting
+from beamlet.engine.calls import Call, JobState, Operation, ModelCall, Waiting
 
 _JOBS_PER_TURN = 64
 _LOOK_AHEAD = 512  # calls that are asked to fill a batch
@@ -64,22 +64,22 @@ class SentenceQueue:
             self._drop_if_idle(sharer)
         return operation, batch.recipients
 
-    def put_back(self, state: JobState, order: Order | None) -> None:
-        """A job has paused, or placed an order."""
+    def put_back(self, state: JobState, wanted: ModelCall | None) -> None:
+        """A job has paused, or called the model."""
         call = state.call
-        if order is None:
+        if wanted is None:
             call.runnable.append(state)
         else:
-            state.answers, state.unanswered = [None] * len(order.requests), len(order.requests)
+            state.answers, state.unanswered = [None] * len(wanted.requests), len(wanted.requests)
             call.requested += state.unanswered
-            heap = call.waiting.setdefault(order.operation, [])
-            for place, request in enumerate(order.requests):
+            heap = call.waiting.setdefault(wanted.operation, [])
+            for place, request in enumerate(wanted.requests):
                 source, serial = request.source, next(self._serials)
                 heappush(heap, Waiting(-len(source), source, serial, request, state, place))
         self._turns[call] = None
 
     def answer(self, answers: Iterable[tuple[Waiting, Any]]) -> list[JobState]:
-        """Returns the jobs that now have all that they ordered."""
+        """Returns the jobs that now have all that they asked for."""
         complete, calls = [], set()
         for waiting, answer in answers:
             state = waiting.state

@@ -122,7 +122,7 @@ class Workers:
         return cores
 
     def _run_batch(self, operation: Operation, batch: Recipients, cores: int) -> list[JobState]:
-        """Returns the jobs that now have all that they ordered."""
+        """Returns the jobs that now have all that they asked for."""
         answers = answer_batch(operation, batch, cores, self._notice_cancellations)
         for waiting, answer in answers:  # first, or another worker could resume a job with an error
             if isinstance(answer, Exception):

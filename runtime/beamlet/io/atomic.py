@@ -4,8 +4,9 @@ import os
 import secrets
 import stat
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from glob import escape, glob
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,27 +16,53 @@ _PARTIAL = ".beamlet-{}.partial"
 
 
 @contextmanager
-def replacing(path: Path, clear_stale: bool = True) -> Iterator[BinaryIO]:
+def replacing(
+    path: Path, clears_stale: bool = True, before_renaming: Callable[[], None] = lambda: None
+) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only if the block ends without an error.
 
-    `clear_stale` first removes the partial files that killed runs left in that folder.
+    `clears_stale` first removes the partial files that killed runs left in that folder.
     """
     try:
         old = _status(path)
-        # A device or pipe holds nothing to protect, and /dev/stdout may lead to a file not ours.
-        if path.parent in (Path("/dev"), Path("/dev/fd")) or (
-            old and not stat.S_ISREG(old.st_mode)
-        ):
+        if is_device(path):
             with path.open("ab") as file:
                 yield file
         else:
-            if clear_stale:
-                _clear_stale(path.resolve().parent)
-            yield from _write_then_rename(path.resolve(), old)
+            if clears_stale:
+                clear_stale(path)
+            real = path.resolve() if path.is_symlink() else path
+            yield from _write_then_rename(real, old, before_renaming)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise OutputError(f"cannot write {path}: {reason_for(error)}") from error
+
+
+def is_device(path: Path) -> bool:
+    """A device or pipe holds nothing to protect, and /dev/stdout may lead to a file not ours."""
+    if os.path.dirname(path) in ("/dev", "/dev/fd"):  # noqa: PTH120
+        return True
+    return os.path.exists(path) and not os.path.isfile(path)  # noqa: PTH110, PTH113
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        if not os.path.isdir(folder):  # noqa: PTH112
+            folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"cannot make the folder {folder}: {error.strerror}") from error
+
+
+@contextmanager
+def locked_folder(folder: Path) -> Iterator[None]:
+    """Keeps other runs out, where the system can lock a folder."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            _lock(descriptor, wait=True)
+        yield
 
 
 def reason_for(error: OSError) -> str:
@@ -52,7 +79,7 @@ def _status(path: Path) -> os.stat_result | None:
         return None
 
 
-def _write_then_rename(path: Path, old: os.stat_result | None) -> Iterator[BinaryIO]:
+def _write_then_rename(path: Path, old: os.stat_result | None, before_renaming: Callable[[], None]) -> Iterator[BinaryIO]:
     if old:
         path.open("ab").close()  # a rename would overrule a read-only file
     partial = path.with_name(_PARTIAL.format(secrets.token_hex(4)))
@@ -65,9 +92,11 @@ def _write_then_rename(path: Path, old: os.stat_result | None) -> Iterator[Binar
             os.fsync(file.fileno())
             if sys.platform == "win32":  # which renames no open file; elsewhere the lock must last
                 file.close()
+            before_renaming()
             partial.replace(path)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
+        raise
 
 
 def _copy_permissions(old: os.stat_result, path: Path) -> None:
@@ -89,8 +118,10 @@ def _create_locked(partial: Path) -> BinaryIO:
         file.close()
 
 
-def _clear_stale(folder: Path) -> None:
-    for partial in folder.glob(_PARTIAL.format("[0-9a-f]" * 8)):
+def clear_stale(output: Path) -> None:
+    """Removes the partial files that killed runs left beside it."""
+    folder = escape(os.path.dirname(os.path.realpath(output)))  # noqa: PTH120
+    for partial in map(Path, glob(os.path.join(folder, _PARTIAL.format("[0-9a-f]" * 8)))):  # noqa: PTH118, PTH207
         with suppress(OSError):
             if sys.platform == "win32":  # which refuses to delete a file that is open
                 partial.unlink()
@@ -100,7 +131,7 @@ def _clear_stale(folder: Path) -> None:
                     partial.unlink()
 
 
-def _lock(file: BinaryIO, wait: bool) -> None:
+def _lock(file: BinaryIO | int, wait: bool) -> None:
     if sys.platform != "win32":
         import fcntl
 

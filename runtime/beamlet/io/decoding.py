@@ -51,7 +51,7 @@ def decode(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
             raise InputError(f"{name}: this is {kind}") from error
         raise InputError(
             f"{name}, line {line}: byte 0x{error.object[error.start]:02X} is not valid "
-            f"{error.encoding}; name the file's encoding with --encoding, such as cp1252"
+            f"{error.encoding}; name the file's encoding with `encoding`, such as cp1252"
         ) from error
 
 
@@ -89,7 +89,7 @@ def choose_encoding(
         encoding: str = _look_up(declared).codec_info.name
         if encoding == "utf-8" or not _is_accented_utf8(head):
             return encoding
-    warn("read as UTF-8, though it declares another charset; --encoding overrules this")
+    warn("read as UTF-8, though it declares another charset; `encoding` overrules this")
     return "utf-8"
 
 
@@ -106,7 +106,7 @@ def binary_kind(head: bytes, encoding: str | None) -> str | None:
     for utf16 in ("utf-16-le", "utf-16-be"):
         as_utf16 = head.decode(utf16, "ignore")
         if re.search("[ \n]", as_utf16) and "".join(as_utf16.split()).isprintable():
-            return f"binary data, unless it is text for --encoding {utf16}"
+            return f"binary data, unless it is text for `encoding=\"{utf16}\"`"
     return "binary data, not text"
 
 
@@ -118,7 +118,7 @@ def _is_accented_utf8(head: bytes) -> bool:
         return False
 
 
-def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
+def split_lines(texts: Iterable[str], name: str, keeps_cr: bool = False) -> Iterator[list[str]]:
     """The lines that each piece of text completes. Only LF or CRLF ends one."""
     unfinished, count = "", 0
     for text in texts:
@@ -132,7 +132,7 @@ def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:
         unfinished = lines.pop()
         count += len(lines)
         if lines:
-            yield [line.removesuffix("\r") for line in lines]
+            yield lines if keeps_cr else [line.removesuffix("\r") for line in lines]
     if unfinished:
         yield [unfinished.removesuffix("\r")]
 
@@ -166,11 +166,13 @@ def check_texts(texts: Iterable[str]) -> list[str]:
         raise InputError("expected several texts, not one string: put it in a list")
     checked = list(texts)
     for index, text in enumerate(checked):
-        check_characters(text)
-        if len(text) > MAX_LINE_CHARACTERS:
-            raise TooLongError(
-                f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters", index
-            )
+        try:
+            check_characters(text)
+            if len(text) > MAX_LINE_CHARACTERS:
+                raise TooLongError(f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+        except InputError as error:
+            error.locate(index, len(checked))
+            raise
     return checked
 
 

@@ -16,6 +16,7 @@ def as_json(result: Translation) -> dict[str, Any]:
         "sentences": [pair._asdict() for pair in result.sentences],
         "alignments": [pair._asdict() for pair in result.alignments],
         "detected_language": result.detected_language,
+        "match": result.match._asdict() if result.match else None,
     }
 
 

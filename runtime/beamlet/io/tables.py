@@ -18,7 +18,7 @@ _CHUNK_BYTES = 1 << 16
 _GZIP_MAGIC = b"\x1f\x8b"
 _PREVIEW_LINES = 200
 _SEPARATORS = "\t;,|"  # a tie goes to the first
-_SEPARATOR_LINE = re.compile(r"sep=(.)", re.IGNORECASE)  # Excel's way to name one
+SEPARATOR_LINE = re.compile(r"sep=(.)", re.IGNORECASE)  # Excel's way to name one
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*"')
 _TWO_QUOTATIONS = re.compile(r'"[^"]+[.?!]""[^"]+"')  # "Why?""Because."
 
@@ -52,10 +52,10 @@ def read_rows(path: Path, encoding: str = "utf-8") -> Iterator[Row]:
     """The rows of a TSV or CSV file, header included, that have anything in them."""
     lines = read_lines(path, encoding)
     preview = list(islice(lines, _PREVIEW_LINES))
-    if preview and (named := _SEPARATOR_LINE.fullmatch(preview[0])):
+    if preview and (named := SEPARATOR_LINE.fullmatch(preview[0])):
         separator, preview[0] = named[1], ""
     else:
-        separator = _choose_separator(preview, path)
+        separator = choose_separator(preview, ".tsv" in path.name.lower())
     if separator == "\t" and not _quotes_like_csv(preview):
         rows = _split_at_tabs(chain(preview, lines))
     else:
@@ -75,10 +75,10 @@ def read_unpacked(path: Path) -> Iterator[bytes]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _choose_separator(lines: list[str], path: Path) -> str:
+def choose_separator(lines: list[str], is_named_tsv: bool) -> str:
     """The one that splits most lines alike. Sentences have too many commas for `csv.Sniffer`."""
     with_tabs = sum("\t" in line for line in lines)
-    if with_tabs and ".tsv" in path.name.lower():
+    if with_tabs and is_named_tsv:
         return "\t"
     votes = {separator: _rows_alike(lines, separator) for separator in _SEPARATORS[1:]}
     votes["\t"] = with_tabs

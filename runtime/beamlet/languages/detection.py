@@ -21,6 +21,7 @@ _UNSURE = 0.6  # below this probability, the best guess gives way to a preferred
 _PLAUSIBLE = 0.1  # if that has at least this share of it
 _SURE, _RULED_OUT = 0.8, 0.01
 _SENTENCE_BYTES = 24  # anything shorter is often just a name; UTF-8 evens out the scripts
+_LONG_BYTES = 80
 
 # Addresses, tags, format fields, options and identifiers belong to no language.
 _MARKUP = regex.compile(r"<[^<>]*>|`[^`]*`")
@@ -67,7 +68,8 @@ def detect_language(text: str, prefer: Iterable[str] = ()) -> Detection | None:
 
 def is_telling(text: str, found: Detection) -> bool:
     """Whether a text shows its language clearly enough to differ from the texts around it."""
-    return found.confidence >= _SURE and len(_prose(text).encode()) >= _SENTENCE_BYTES
+    size = len(_prose(text).encode())
+    return size >= _SENTENCE_BYTES and found.confidence >= (_SURE if size < _LONG_BYTES else SURE_ENOUGH)
 
 
 def foreign_language(text: str, expected: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """Which of a translator's models serve a pair of languages. Each is loaded on first use."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from beamlet.engine.loaded_model import LoadedModel
 from beamlet.errors import BundleError, CancelledError, OptionError
 from beamlet.inference import ForkSafeLock
-from beamlet.languages.codes import AUTO, ENGLISH
+from beamlet.languages.codes import AUTO, ENGLISH, serves
 from beamlet.models.routing import check_source, complete_languages, find_route, source_languages
 from beamlet.models.store import resolve_model
 
@@ -39,9 +39,9 @@ class Router:
         self._routes: dict[tuple[str, str], list[Leg]] = {}
         self._sources: dict[str, list[str]] = {}
         self._lock = ForkSafeLock()
-        self._is_fixed = path is not None
+        self.is_fixed = path is not None
         self.default: LoadedModel | None = None
-        if self._is_fixed or (source is None and target is None):
+        if self.is_fixed or (source is None and target is None):
             self.default = self._model(resolve_model(path).absolute())
         else:
             source, target = complete_languages(source, target)
@@ -51,7 +51,7 @@ class Router:
         """A call's languages, with the translator's for those that it leaves out."""
         source = self.source if source is None else source
         target = self.target if target is None else target
-        if self._is_fixed:
+        if self.is_fixed:
             return None if source is None or str(source).lower() == AUTO else source, target
         return (
             (None, None) if (source, target) == (None, None) else complete_languages(source, target)
@@ -59,15 +59,15 @@ class Router:
 
     def route(self, source: str | None, target: str | None) -> list[Leg]:
         """For what `languages` gave: one leg, two that meet in English, or none at all."""
-        if self.default and (self._is_fixed or target is None):
+        if self.default and (self.is_fixed or target is None):
             check_source(self.default.manifest, source)
             return [Leg(self.default, target)]
         assert source and target  # noqa: PT018
         if (source, target) not in self._routes:
-            self.set_route(source, target, list(map(self._model, self._find(source, target))))
+            self._set_route(source, target, list(map(self._model, self._find(source, target))))
         return self._routes[source, target]
 
-    def set_route(self, source: str, target: str, models: Sequence[LoadedModel]) -> None:
+    def _set_route(self, source: str, target: str, models: Sequence[LoadedModel]) -> None:
         """Models that the router has not loaded itself stay open when it is closed."""
         targets = [ENGLISH, target][2 - len(models) :]
         self._routes[source, target] = list(map(Leg, models, targets))
@@ -104,3 +104,19 @@ class Router:
             if path not in self._models:
                 self._models[path] = self._load(path)
             return self._models[path]
+
+
+class LentRouter(Router):
+    """It has the routes that it is given, and loads nothing."""
+
+    def __init__(self, source: str, target: str, routes: Mapping[str, Sequence[LoadedModel]]) -> None:
+        super().__init__(None, source, target, "cpu", 1)
+        assert self.target
+        self._sources[self.target] = [self.target, *routes]
+        for language, models in {self.target: [], **routes}.items():
+            self._set_route(language, self.target, models)
+
+    def _find(self, source: str, target: str) -> list[Path]:
+        if serves(source, target):
+            return []
+        raise BundleError(f"no model here translates {source} to {target}")

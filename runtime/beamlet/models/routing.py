@@ -22,7 +22,7 @@ def complete_languages(source: str | None, target: str | None) -> tuple[str, str
     if source is not None:
         source = AUTO if str(source).lower() == AUTO else normalise(source)
     if target is None and source is not None and primary(source) == ENGLISH:
-        raise OptionError("choose the language to translate into with --to")
+        raise OptionError("choose the language to translate into with `to`")
     target = ENGLISH if target is None else normalise(target)
     return source or (AUTO if primary(target) == ENGLISH else ENGLISH), target
 
@@ -33,7 +33,7 @@ def find_bundles(model: Path | None, source: str | None, target: str | None) -> 
         return [resolve_model(model)]
     source, target = complete_languages(source, target)
     if source == AUTO:
-        raise OptionError("name the source language with --from")
+        raise OptionError("name the source language with `source_language`")
     if not (route := find_route(source, target)):
         raise OptionError(f"{source} and {target} are the same language")
     return route
@@ -61,6 +61,18 @@ def find_route(source: str, target: str) -> list[Path]:
         if model.problem:
             raise BundleError(model.problem)
     return [model.path for model in route]
+
+
+def require_routes(source: str | None, targets: Sequence[str]) -> None:
+    """Names every model that is missing, so that no run stops halfway for want of one."""
+    models = installed_models()
+    pairs = [complete_languages(source, target) for target in targets]
+    missing = [f"{s}-{t}" for s, t in pairs if s != AUTO and plan_route(s, t, models) is None]
+    if missing:
+        raise BundleError(
+            f"no installed model translates {', '.join(missing)}. "
+            f"To add {'them' if missing[1:] else 'it'}, run: beamlet models add {' '.join(missing)}"
+        )
 
 
 def plan_route(

@@ -15,6 +15,7 @@ from starlette.routing import Route
 from beamlet.server.access import OtherSitesGuard, check_key
 from beamlet.server.api import WARNINGS_HEADER, Api
 from beamlet.server.fields import Fields, read_fields
+from beamlet.server.page import page_files
 from beamlet.server.refusals import RefusalError, error_response
 from beamlet.server.settings import Settings
 
@@ -39,6 +40,10 @@ def make_app(api: Api, settings: Settings) -> Starlette:
         post("/detect", api.detect, settings.max_request_bytes),
         post("/translate_file", api.translate_file, settings.max_file_bytes),
         get("/download_file/{token}", api.download_file),
+        post("/page/translate", api.translate_for_page, settings.max_request_bytes),
+        get("/page/progress/{ticket}", api.file_progress),
+        get("/page/languages", api.language_names),
+        *(get(path, endpoint) for path, endpoint in page_files()),
         get("/languages", api.languages),
         get("/frontend/settings", api.frontend_settings),
         get("/health", api.health),

@@ -1,37 +1,24 @@
 """`source=auto`. Languages are settled before translating, so that their models can be borrowed."""
 
+from collections import Counter
 from collections.abc import Sequence
-from math import ceil
 from typing import Any
 
+from beamlet.driver.source_language import languages_in
 from beamlet.languages.codes import ENGLISH
-from beamlet.languages.detection import Detection, detect_language, foreign_language
-from beamlet.server.offered_languages import Languages, api_code
-
-_SAMPLES, _SAMPLE_LENGTH = 10, 1000  # the detector reads no more characters than that
-_SURE_ALONE = 0.8
+from beamlet.languages.detection import SURE_ENOUGH, Detection
+from beamlet.server.offered_languages import LanguagePair, Languages, api_code
 
 
-def detect_together(texts: Sequence[str], languages: Languages) -> Detection | None:
-    """One language for all, from samples that are spread over them."""
-    texts = [text.strip() for text in texts if text.strip()]
-    samples = texts[:: ceil(len(texts) / _SAMPLES) or 1]
-    sample = " ".join(text[: _SAMPLE_LENGTH // len(samples)] for text in samples)
-    return detect_language(sample, prefer=languages.codes)
-
-
-def detect_each(texts: Sequence[str], languages: Languages) -> list[Detection | None]:
-    """A list usually shares a language, which decides for the texts that are too short to tell."""
-    shared = detect_together(texts, languages)
-
-    def detect(text: str) -> Detection | None:
-        own = detect_language(text, prefer=languages.codes)
-        if not (own and shared):
-            return own
-        is_clear = own.confidence >= _SURE_ALONE and own.language in languages.codes
-        return own if is_clear or foreign_language(text, shared.language) else shared
-
-    return list(map(detect, texts))
+def pairs_for(
+    texts: Sequence[str], detected: Sequence[Detection | None], target: str, languages: Languages
+) -> list[LanguagePair]:
+    """The commonest first. It is an error if the texts are clearly in none that has a model."""
+    each = (languages_in(text, found, languages.codes) for text, found in zip(texts, detected, strict=True))
+    sources = [code for code, _ in Counter(code for codes in each for code in codes).most_common()]
+    reached = [code for code in sources if languages.reaches(code, target)]
+    is_sure = any(found and found.confidence >= SURE_ENOUGH for found in detected)
+    return [languages.pair(code, target) for code in reached or sources[: int(is_sure)]]
 
 
 def detection_json(found: Detection | None) -> dict[str, Any]:

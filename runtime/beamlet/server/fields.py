@@ -14,6 +14,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
 from beamlet.io.decoding import check_encoding, check_texts
+from beamlet.options import given_options
 from beamlet.server.refusals import RefusalError, invalid
 
 MAX_TEXTS = 10_000
@@ -68,6 +69,24 @@ class Fields:
             check_encoding(encoding := self.word("encoding"))
             return file._replace(encoding=encoding)
         return file
+
+    def glossary(self) -> dict[str, Any]:
+        """As an option. A request's own takes the place of the server's."""
+        if "memory" in self.values:
+            raise invalid("a memory is given when the server starts, with --memory")
+        terms = self.values.get("glossary")
+        if terms and isinstance(terms, str):
+            terms = _json_object(terms.encode())
+        return given_options({"glossary": terms or None})
+
+    def of_file(self) -> dict[str, Any]:
+        """The keywords for translating an upload."""
+        names = self.values.get("fields") or ""
+        if not isinstance(names, str):
+            raise invalid("fields parameter is not a string")
+        is_bilingual = str(self.values.get("bilingual")).lower() in ("true", "on", "1")
+        patterns = [name for name in names.split(",") if name.strip()]
+        return {"fields": patterns, "bilingual": is_bilingual, **self.glossary()}
 
     def _required(self, name: str) -> Any:
         if not self.values.get(name):

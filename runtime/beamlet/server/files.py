@@ -2,22 +2,29 @@
 
 import asyncio
 import secrets
+from collections.abc import Mapping
+from contextlib import nullcontext
 from io import BytesIO
 from pathlib import Path
+from threading import Event
+from typing import Any
 
-from beamlet.documents.jobs import FileJob, FileReport
-from beamlet.documents.parsing import FORMATS, Context
-from beamlet.documents.reading import read_document
-from beamlet.documents.recognition import TEXT, choose_format
-from beamlet.io.decoding import decode
-from beamlet.languages.detection import SURE_ENOUGH
-from beamlet.server.detection import detect_together
+from beamlet.documents.registry import FORMATS
+from beamlet.driver.files import run_one
+from beamlet.driver.recognition import output_suffix
+from beamlet.driver.report import FileReport
+from beamlet.driver.running import Run
+from beamlet.driver.settings import Settings
+from beamlet.driver.source_language import detect_each
+from beamlet.driver.task import FileTask
+from beamlet.io.decoding import CHUNK_BYTES
+from beamlet.server.detection import pairs_for
 from beamlet.server.fields import Upload
-from beamlet.server.offered_languages import Languages
+from beamlet.server.offered_languages import LanguagePair, Languages
 from beamlet.server.refusals import RefusalError, invalid
-from beamlet.translator import Translator
+from beamlet.translator import ProgressCallback, Translator
 
-EXTENSIONS = [".txt", ".xml", *(suffix for kind in FORMATS.values() for suffix in kind.extensions)]
+EXTENSIONS = [".xml", ".ts", *(suffix for kind in FORMATS.values() for suffix in kind.extensions)]
 KEEP_SECONDS = 30 * 60
 MAX_KEPT_BYTES = 200_000_000
 MAX_KEPT_FILES = 1000
@@ -28,27 +35,35 @@ def check_extension(file: Upload) -> None:
         raise invalid("file format not supported")
 
 
-def detect_file_language(file: Upload, target: str, languages: Languages) -> str:
-    format = choose_format(Path(file.name), file.data, None, file.encoding)
-    if format == TEXT:
-        texts = "".join(decode([file.data], file.name, file.encoding or "utf-8")).splitlines()
-    else:
-        document = read_document(file.data, format, file.name, file.encoding, Context(None, target))
-        texts = [unit.text for unit in document.units]
-    found = detect_together(texts, languages)
-    if found and found.confidence < SURE_ENOUGH:
-        raise invalid("the file's language is unclear: name it as the source")
-    return found.language if found else target
+def detect_pairs(
+    file: Upload, keywords: Mapping[str, Any], target: str, languages: Languages
+) -> list[LanguagePair]:
+    settings = Settings(target_language=target, encoding=file.encoding, fields=keywords.get("fields", ()))
+    task = _task(file, settings, BytesIO())
+    task.open()
+    texts = [unit.text for document in task.documents for unit in document.units]
+    return pairs_for(texts, detect_each(texts, languages.codes), target, languages)
 
 
-def translate_upload(translator: Translator, file: Upload) -> tuple[Upload, list[str]]:
-    """The translated file, and the kinds of its warnings."""
-    source, sink = Path(file.name), BytesIO()
-    report = FileReport(source, None)
-    job = FileJob(translator=translator, options={}, encoding=file.encoding)
-    job.run(iter([file.data]), sink, report)
-    name = f"{source.stem}_{translator.target_language}{source.suffix}"
-    return Upload(name, sink.getvalue()), list(report.warnings)
+def translate_upload(
+    translator: Translator,
+    file: Upload,
+    keywords: Mapping[str, Any],
+    progress: ProgressCallback | None,
+    cancel: Event,
+) -> tuple[Upload, FileReport]:
+    sink, source = BytesIO(), Path(file.name)
+    task = _task(file, Settings.of(translator, {**keywords, "encoding": file.encoding}), sink)
+    report = run_one(Run(translator, progress, cancel), task)
+    name = f"{source.stem}_{translator.target_language}{output_suffix(source)}"
+    return Upload(name, sink.getvalue()), report
+
+
+def _task(file: Upload, settings: Settings, sink: BytesIO) -> FileTask:
+    """The upload's name is only a name: no file of the server's is looked at."""
+    size, report = len(file.data), FileReport(Path(file.name), None)
+    chunks = (file.data[start : start + CHUNK_BYTES] for start in range(0, size, CHUNK_BYTES))
+    return FileTask(report, settings, chunks=chunks, size=size, sink=lambda: nullcontext(sink))
 
 
 class Downloads:

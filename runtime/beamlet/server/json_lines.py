@@ -9,11 +9,12 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, BinaryIO, NamedTuple
 
-from beamlet.documents.strings import PreparedDocument
+from beamlet.driver.strings import PreparedDocument, PreparedTexts
 from beamlet.errors import BeamletError, CancelledError, InputError, OptionError
 from beamlet.io.jsonl import as_json, json_line
 from beamlet.options import given_options
-from beamlet.results import Translation
+from beamlet.server.resources import Resources
+from beamlet.text.segment import SegmentTranslation
 from beamlet.translator import Translator
 
 MAX_REQUEST_BYTES = 16_000_000
@@ -22,9 +23,9 @@ _FIELDS = {"id", "text", "texts", "from", "to", "format", "options", "cancel"}
 _FAREWELL_SECONDS = 1  # for the last answers, after a signal
 
 
-def answer_lines(translator: Translator, requests: BinaryIO, sink: BinaryIO) -> None:
+def answer_lines(translator: Translator, requests: BinaryIO, sink: BinaryIO, resources: Resources | None = None) -> None:
     """Until `requests` ends and all are answered. This closes the translator."""
-    with closing(_Server(translator, sink)) as server:
+    with closing(_Server(translator, sink, resources or Resources())) as server:
         for line in _lines(requests):
             server.receive(line)
         server.answer_the_rest()
@@ -44,19 +45,19 @@ class _Pending(NamedTuple):
     """A request whose answer has not been written yet."""
 
     id: object
-    future: Future[list[Translation]]
-    render: Callable[[list[Translation]], dict[str, Any]]
+    future: Future[list[SegmentTranslation]]
+    render: Callable[[list[SegmentTranslation]], dict[str, Any]]
 
 
 class _Server:
     """The main thread reads and submits. A thread of its own writes, and so may stall freely."""
 
-    def __init__(self, translator: Translator, sink: BinaryIO) -> None:
-        self._translator = translator
+    def __init__(self, translator: Translator, sink: BinaryIO, resources: Resources) -> None:
+        self._translator, self._resources = translator, resources
         self._sink: BinaryIO = getattr(sink, "raw", sink)  # a stalled buffer would block the exit
         self._room = threading.Semaphore(MAX_UNANSWERED)
-        self._unanswered: dict[Future[list[Translation]], _Pending] = {}
-        self._done: SimpleQueue[Future[list[Translation]] | None] = SimpleQueue()
+        self._unanswered: dict[Future[list[SegmentTranslation]], _Pending] = {}
+        self._done: SimpleQueue[Future[list[SegmentTranslation]] | None] = SimpleQueue()
         self._write_error: OSError | None = None
         self._writer = threading.Thread(target=self._write_answers, daemon=True)
         self._writer.start()
@@ -105,19 +106,20 @@ class _Server:
         if not isinstance(texts, list) or ("text" in request and "texts" in request):
             raise InputError('a request has either "text", a string, or "texts", a list')
         languages = {"source_language": request.get("from"), "to": request.get("to")}
-        options = given_options(options) | given_options(languages)
+        options = options | given_options(languages)
+        options = self._resources.options_for(*self._translator.languages_of(options)) | options
         if "format" in request:
             return self._submit_document(request, options)
-        future = self._translator.submit_batch(texts, **options)
-        return _Pending(
-            request.get("id"), future, _render_one if "text" in request else _render_all
-        )
+        document = PreparedTexts(self._translator, texts, given_options(options))
+        future = self._translator.submit_segments(document.segments, document.languages, **document.options)
+        render = _render_one if "text" in request else _render_all
+        return _Pending(request.get("id"), future, lambda results: render(document.finish(results)))
 
     def _submit_document(self, request: dict[str, Any], options: dict[str, Any]) -> _Pending:
         if "text" not in request:
             raise InputError('a request with a "format" has one "text"')
-        document = PreparedDocument(self._translator, request["text"], request["format"], **options)
-        future = self._translator.submit_batch(document.texts, **document.options)
+        document = PreparedDocument(self._translator, request["text"], request["format"], options)
+        future = self._translator.submit_segments(document.segments, document.languages, **document.options)
         return _Pending(request.get("id"), future, partial(_render_document, document))
 
     def _write_answers(self) -> None:
@@ -142,15 +144,15 @@ def _answer(pending: _Pending) -> dict[str, Any]:
         return _failure(error)
 
 
-def _render_one(results: list[Translation]) -> dict[str, Any]:
+def _render_one(results: list[SegmentTranslation]) -> dict[str, Any]:
     return {"result": as_json(results[0])}
 
 
-def _render_all(results: list[Translation]) -> dict[str, Any]:
+def _render_all(results: list[SegmentTranslation]) -> dict[str, Any]:
     return {"results": list(map(as_json, results))}
 
 
-def _render_document(document: PreparedDocument, results: list[Translation]) -> dict[str, Any]:
+def _render_document(document: PreparedDocument, results: list[SegmentTranslation]) -> dict[str, Any]:
     found = document.finish(results)
     return {"result": {"text": found.text, "warnings": [w._asdict() for w in found.warnings]}}
 

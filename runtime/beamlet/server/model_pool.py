@@ -52,14 +52,23 @@ class ModelPool:
         self._changed = asyncio.Event()
 
     @asynccontextmanager
-    async def translator(self, pair: LanguagePair) -> AsyncIterator[Translator]:
-        """Its models stay loaded within the block. Leaving it cancels whatever still runs."""
-        slots = await self._borrow(pair.bundles)
+    async def translator(self, source: str, target: str, pairs: Sequence[LanguagePair]) -> AsyncIterator[Translator]:
+        """Its models stay loaded within the block. Leaving it cancels whatever still runs.
+
+        `source` may be `auto`. It then has as many of `pairs` as the limit has room for.
+        """
+        routes: list[LanguagePair] = []
+        for pair in pairs:
+            if len({bundle for each in (*routes, pair) for bundle in each.bundles}) <= self._limit:
+                routes.append(pair)
+        bundles = list(dict.fromkeys(bundle for pair in routes for bundle in pair.bundles))
+        slots = await self._borrow(bundles)
         try:
-            models = [await slot.model() for slot in slots]
-            uses_gpu = any(model.device == "cuda" for model in models)
+            loaded = dict(zip(bundles, [await slot.model() for slot in slots], strict=True))
+            models = {pair.source: [loaded[bundle] for bundle in pair.bundles] for pair in routes}
+            uses_gpu = any(model.device == "cuda" for model in loaded.values())
             workers = self._gpu_workers if uses_gpu else self._cpu_workers
-            with BorrowingTranslator(pair.source, pair.target, models, workers) as translator:
+            with BorrowingTranslator(source, target, models, workers) as translator:
                 yield translator
         finally:
             for slot in slots:

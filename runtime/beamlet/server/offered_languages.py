@@ -18,6 +18,9 @@ from beamlet.server.refusals import RefusalError
 _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's own, which it still accepts
 _API_CODES = {"zh": "zh-Hans", "fil": "tl"}
 _RESCAN_SECONDS = 5
+# Those that Mozilla has models for. The server itself never asks its catalogue.
+_IN_CATALOGUE = """ar az be bg bn bs ca cs da de el en es et fa fi fr gu he hi hr hu id is it ja kn ko lt lv
+ml ms nb nl pl pt ro ru sk sl sq sr sv ta te th tr uk vi zh zh-Hant""".split()  # noqa: SIM905
 
 
 class BundleVersion(NamedTuple):
@@ -35,6 +38,10 @@ class LanguagePair(NamedTuple):
 
 def api_code(code: str) -> str:
     return _API_CODES.get(code, code)
+
+
+def addable_languages() -> list[dict[str, str]]:
+    return [{"code": api_code(code), "name": _name(code)} for code in _IN_CATALOGUE]
 
 
 class Languages:
@@ -101,6 +108,12 @@ class StoreWatcher:
             (only,) = self._languages.models
             if only.problem or only.task != "translation" or len(self._languages.codes) < 2:
                 raise BundleError(only.problem or f"{model} does not name a pair of languages")
+
+    @property
+    def only_pair(self) -> tuple[str | None, str | None]:
+        """Where just one model is served."""
+        model, *others = self._languages.models
+        return (None, None) if others or len(model.targets) != 1 else (model.source, model.targets[0])
 
     async def languages(self) -> Languages:
         """`beamlet models` changes the folder's time. Copying files into a bundle does not."""

@@ -17,6 +17,8 @@ class Settings:
     model: Path | None = None  # to serve alone, in place of the installed ones
     threads: int | None = None
     device: str = "cpu"
+    glossary: tuple[str, ...] = ()  # each as `en-fr=terms.tsv`
+    memory: tuple[str, ...] = ()
     host: str = "127.0.0.1"
     port: int = 5000  # LibreTranslate's, which its clients assume
     api_key: str | None = field(default=None, repr=False)

@@ -1,12 +1,12 @@
 """A text whose language is not given: each stretch goes by the route from its own language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from beamlet.engine.calls import Job
 from beamlet.errors import BundleError
-from beamlet.languages.detection import SURE_ENOUGH, Detection, detect_language, is_telling
+from beamlet.languages.detection import SURE_ENOUGH, Detection, detect_language, foreign_language, is_telling
 from beamlet.ranges import Range
 from beamlet.results import Alignment
 from beamlet.text.routes import Route, warned, with_markup_found
@@ -21,7 +21,11 @@ def translate_detected(
 ) -> Job[SegmentTranslation]:
     """`candidates` are the languages for which models are installed."""
     segment = with_markup_found(text)
-    changes = yield from _language_changes(segment.text, candidates)
+    changes: dict[int, Detection] = {}
+    for count, change in enumerate(language_changes(segment.text, candidates), 1):
+        changes.update([change] if change else [])
+        if count % _SENTENCES_PER_TURN == 0:
+            yield None
     if len(changes) < 2:
         found = detect_language(segment.text, prefer=candidates)
         return (yield from _translate(text, found, route_from, is_whole=True))
@@ -31,21 +35,19 @@ def translate_detected(
     return _joined([piece.without_found_markup() for piece in pieces], results)
 
 
-def _language_changes(text: str, candidates: Sequence[str]) -> Job[dict[int, Detection]]:
-    """Where each language begins. A sentence that does not show its own goes with the last."""
-    changes: dict[int, Detection] = {}
+def language_changes(text: str, candidates: Sequence[str]) -> Iterator[tuple[int, Detection] | None]:
+    """For each sentence, where a new language begins, if one does and the sentence shows it."""
     last, end = None, 0
-    for count, sentence in enumerate(Splitter(text, []).sentences("en"), 1):
-        words = text[slice(*sentence)]
+    for sentence in Splitter(text, []).sentences("en"):
+        words, gap = text[slice(*sentence)], text[end : sentence.start]
         found = detect_language(words, prefer=candidates)
         if found and is_telling(words, found) and found.language != last:
-            gap = text[end : sentence.start]
-            changes[end + max(map(gap.rfind, " \n\t")) + 1] = found
-            last = found.language
+            # Among short sentences, close relatives are often mistaken for each other.
+            if last is None or foreign_language(words, last):
+                yield end + max(map(gap.rfind, " \n\t")) + 1, found
+                last = found.language
         end = sentence.end
-        if count % _SENTENCES_PER_TURN == 0:
-            yield None
-    return changes
+        yield None
 
 
 def _translate(

@@ -137,7 +137,7 @@ class Merge:
         for entry, known in self._displaced.items():
             if not known.is_ours:
                 self._outcomes[entry] = self._outcomes[entry]._replace(displaced=known.entry)
-                self._set_aside(known.entry)
+                self._set_aside(known.entry, entry.line)
         theirs = [known for known in self._obsolete if not known.is_ours]
         text = self._catalog.write(
             self._outcomes, self._existing, [*(known.entry for known in theirs), *self._noted]
@@ -171,8 +171,9 @@ class Merge:
         source = _source_fingerprint(entry)
         self._origins[entry] = Origin(entry.key, source, _fingerprint(targets), is_ours)
 
-    def _set_aside(self, old: Entry) -> None:
-        self._provenance.set_aside += (SetAside(old.key, t.spelt_out()) for t in old.targets if t.text)
+    def _set_aside(self, old: Entry, line: int) -> None:
+        texts = (target.spelt_out() for target in old.targets if target.text)
+        self._provenance.set_aside += (SetAside(old.key, text, line) for text in texts)
 
     def _approved_pairs(self) -> Iterator[tuple[Segment, Segment]]:
         for entry, outcome in self._outcomes.items():

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from beamlet.documents.catalogs.entry import Entry
 from beamlet.documents.document import Context
+from beamlet.documents.fields import is_chosen
 from beamlet.documents.messages import syntaxes
 from beamlet.documents.messages.accelerators import ACCELERATOR, is_gtk_catalog
 from beamlet.documents.messages.arguments import Arguments, arguments_of, may_stand_for
@@ -85,17 +85,6 @@ class Readings:
     def _are_renumbered(taken: Arguments, wanted: Arguments) -> bool:
         """Translators write `%2$s … %1$s` for `%s … %s`, and `{1}` for `{}`, to change the order."""
         return bool(wanted.positional or taken.positional) and taken.numbered() == wanted.numbered()
-
-
-def is_chosen(key: str, fields: Sequence[str], skip_fields: Sequence[str]) -> bool:
-    """A pattern matches a key, its last part, or any key above it: `menu` matches `menu.open`."""
-    parts = key.casefold().split(".")
-    names = [parts[-1], *(".".join(parts[: count + 1]) for count in range(len(parts)))]
-
-    def matches(patterns: Sequence[str]) -> bool:
-        return any(fnmatchcase(name, p.strip().casefold()) for p in patterns for name in names)
-
-    return (not fields or matches(fields)) and not matches(skip_fields)
 
 
 def _as_one(segments: Sequence[Segment]) -> Segment:

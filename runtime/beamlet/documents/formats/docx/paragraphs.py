@@ -1,22 +1,17 @@
-"""A Word paragraph <-> inline nodes.
+"""A Word paragraph <-> inline nodes."""
 
-Word has no nested formatting, only runs, which it splits wherever an edit or a spelling check
-began. Here the plainest formatting is the paragraph's own, and each stretch of another is a pair.
-"""
-
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import NamedTuple
 
 from beamlet.documents.editing.edits import Edit, Replacement
 from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text
+from beamlet.documents.editing.office import Styled, as_nodes
 from beamlet.documents.editing.prose import Prose, is_new
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.xml import Element
 from beamlet.documents.formats.docx.fields import WordField, gather_fields
 from beamlet.documents.formats.docx.runs import CHARACTERS, RunWriter, Style, is_code, style_of
 from beamlet.ranges import Range
+from beamlet.text.segment import SegmentTranslation
 
 _WRAPPERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo"}
 _PROPERTIES = {"pPr", "rPr", "smartTagPr", "customXmlPr"}
@@ -24,11 +19,6 @@ _STALE = {"proofErr", "lastRenderedPageBreak"}  # notes on the old text, which W
 _BREAKS = {"tab", "ptab", "br", "cr", "fldChar", "instrText"}
 _WORDS = {"t", "sym", "ruby", "object", "oMath", "oMathPara", "fldSimple", "sdt", "pgNum"}
 _FIXED_CONTROLS = {"dataBinding", "dropDownList", "comboBox", "date", "checkbox", "citation"}
-
-
-class _Styled(NamedTuple):
-    text: Text
-    style: Style
 
 
 class Paragraph:
@@ -42,39 +32,15 @@ class Paragraph:
         self._prose = Prose(source, self._read(element.elements(), element.span), self._breaks)
 
     def edit(self) -> Edit:
-        return Edit(_inside(self._element), self._prose.units, self._write)
+        return Edit(self._element.content, self._prose.units, self._write)
 
     def _read(self, elements: Sequence[Element], parent: Range) -> list[Node]:
-        items: list[Node | _Styled] = []
+        items: list[Node | Styled[Style]] = []
         for part in gather_fields(elements):
             items += self._read_part(part)
-        sizes: Counter[object] = Counter()
-        styles: dict[object, Style] = {}
-        for item in items:
-            if isinstance(item, _Styled):
-                sizes[item.style.look] += sum(map(str.isalpha, item.text.text))
-                styles.setdefault(item.style.look, item.style)
-        plain = min(
-            styles.values(),
-            key=lambda style: (not sizes[style.look], style.emphasis, -sizes[style.look]),
-            default=Style(None, frozenset()),
-        )
-        self._styles[parent] = plain
-        nodes: list[Node] = []
-        for look, group in groupby(
-            items, lambda i: i.style.look if isinstance(i, _Styled) else None
-        ):
-            run = list(group)
-            nodes += (item for item in run if not isinstance(item, _Styled))
-            if texts := [item.text for item in run if isinstance(item, _Styled)]:
-                start, end = span = Range(texts[0].span.start, texts[-1].span.end)
-                text = Text(span, "".join(text.text for text in texts))
-                pair = TagPair("style", Range(start, start), [text], Range(end, end))
-                self._styles[span] = styles[look]
-                nodes.append(text if look == plain.look else pair)
-        return nodes
+        return as_nodes(items, parent, self._styles, Style(None, frozenset()))
 
-    def _read_part(self, part: Element | WordField) -> Iterator[Node | _Styled]:
+    def _read_part(self, part: Element | WordField) -> Iterator[Node | Styled[Style]]:
         if isinstance(part, WordField):
             yield self._read_field(part)
         elif part.name == "r" and part.namespace.endswith("main"):
@@ -102,14 +68,14 @@ class Paragraph:
         self._in_link_field = False
         return TagPair("link", field.opening, children, field.closing)
 
-    def _read_run(self, run: Element) -> Iterator[Node | _Styled]:
+    def _read_run(self, run: Element) -> Iterator[Node | Styled[Style]]:
         style = style_of(run)
         contents = [child for child in run.elements() if child.name not in _PROPERTIES | _STALE]
         for child in contents:
             is_text = child.name == "t" or child.name in CHARACTERS
             if is_text and not (style.is_hidden or is_code(style.properties)):
                 if text := CHARACTERS.get(child.name) or _text_of(child):
-                    yield _Styled(Text(child.span, text), style)
+                    yield Styled(Text(child.span, text), style)
                 continue
             self._pieces[child.span] = [
                 Range(run.span.start, _inside(run).start),
@@ -122,11 +88,12 @@ class Paragraph:
             is_line_break = child.name in ("br", "cr") and not child.attributes
             yield Opaque(child.span, is_word and not style.is_hidden, is_space=is_line_break)
 
-    def _write(self, *translations: str) -> Replacement | None:
+    def _write(self, *translations: SegmentTranslation) -> Replacement | None:
         nodes = self._prose.translated(iter(translations))
         if nodes == self._prose.nodes:
             return None
-        return list(self._write_nodes(nodes, self._styles[self._element.span]))
+        properties = self._writer.paragraph_properties(self._element.find("pPr"))
+        return [properties, *self._write_nodes(nodes, self._styles[self._element.span])]
 
     def _write_nodes(self, nodes: Sequence[Node], style: Style) -> Iterator[str | Range]:
         for node in nodes:

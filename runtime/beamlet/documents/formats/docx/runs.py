@@ -7,7 +7,7 @@ from beamlet.documents.editing import xml
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.xml import Element
 from beamlet.languages.codes import script
-from beamlet.ranges import Range
+from beamlet.languages.writing_systems import is_right_to_left
 
 # Characters that Word stores as elements.
 CHARACTERS = {"noBreakHyphen": "\u2011", "softHyphen": "\xad"}
@@ -21,7 +21,18 @@ _CODE_STYLE = re.compile(
     r"Code|HTML(Code|Keyboard|Preformatted|Sample|Typewriter)|MacroText|PreformattedText"
     r"|Source(Code|Text)|VerbatimChar"
 )
-_AFTER_LANGUAGE = ("eastAsianLayout", "specVanish", "oMath", "rPrChange")  # in the schema's order
+# The schema fixes the order of properties. These come after each of those that we set.
+_AFTER_LANGUAGE = ("eastAsianLayout", "specVanish", "oMath", "rPrChange")
+_AFTER = {
+    "lang": _AFTER_LANGUAGE,
+    "rtl": ("cs", "em", "lang", *_AFTER_LANGUAGE),
+    "bidi": (
+        *("adjustRightInd", "snapToGrid", "spacing", "ind", "contextualSpacing", "mirrorIndents"),
+        *("suppressOverlap", "jc", "textDirection", "textAlignment", "textboxTightWrap"),
+        *("outlineLvl", "divId", "cnfStyle", "rPr", "sectPr", "pPrChange"),
+    ),
+}
+_FOR_COMPLEX_SCRIPTS = ("b", "i", "sz")  # right-to-left text follows their twins: bCs, iCs, szCs
 _LANGUAGE_ATTRIBUTES = {
     **dict.fromkeys(["Hans", "Hant", "Jpan", "Kore"], "eastAsia"),
     **dict.fromkeys(["Arab", "Hebr"], "bidi"),
@@ -65,11 +76,11 @@ def is_code(properties: Element | None) -> bool:
 
 
 class RunWriter:
-    """New text is labelled with its language, or Word would underline all of it as misspelt."""
+    """New text gets its language and direction, or Word would underline all of it as misspelt."""
 
     def __init__(self, source: Source, root: Element, language: str | None) -> None:
         self._source, self._prefix = source, xml.prefix_of(source, root)
-        self._language = ""
+        self._language, self._is_right_to_left = "", bool(language and is_right_to_left(language))
         if language and (w := self._prefix):
             attribute = _LANGUAGE_ATTRIBUTES.get(script(language) or "", "val")
             self._language = f'<{w}lang {w}{attribute}="{xml.escape(language)}"/>'
@@ -82,18 +93,33 @@ class RunWriter:
             content = content.replace(character, f"{end}<{w}{name}/>{start}")
         return f"<{w}r>{self._properties(style.properties, is_translated)}{content}</{w}r>"
 
+    def paragraph_properties(self, properties: Element | None) -> str:
+        own = properties.find("bidi") if properties else None
+        was_right_to_left = own is not None and own.attributes.get("val") not in _OFF
+        if not self._language or self._is_right_to_left == was_right_to_left:
+            return self._source[properties.span] if properties else ""
+        w = self._prefix
+        setting = f"<{w}bidi/>" if self._is_right_to_left else f'<{w}bidi {w}val="0"/>'
+        return self._with(properties, "pPr", {"bidi": setting})
+
     def _properties(self, properties: Element | None, is_translated: bool) -> str:
         if not (is_translated and self._language):
             return self._source[properties.span] if properties else ""
-        opening, closing = f"<{self._prefix}rPr>", f"</{self._prefix}rPr>"
-        before, after = list[Range](), list[Range]()
+        direction = f"<{self._prefix}rtl/>" * self._is_right_to_left
+        return self._with(properties, "rPr", {"rtl": direction, "lang": self._language})
+
+    def _with(self, properties: Element | None, name: str, settings: dict[str, str]) -> str:
+        """With these settings in place of its own."""
+        w, pending, written = self._prefix, dict(settings), []
+        opening, closing = f"<{w}{name}>", f"</{w}{name}>"
         if properties:
             opening, closing = xml.tags_of(self._source, properties)
-            for setting in properties.elements():
-                is_later = (
-                    setting.name in _AFTER_LANGUAGE or setting.namespace != properties.namespace
-                )
-                if setting.name != "lang":
-                    (after if is_later else before).append(setting.span)
-        first, last = ("".join(self._source[span] for span in spans) for spans in (before, after))
-        return opening + first + self._language + last + closing
+        for setting in properties.elements() if properties else ():
+            assert properties
+            is_extension = setting.namespace != properties.namespace
+            written += [pending.pop(n) for n in [*pending] if is_extension or setting.name in _AFTER[n]]
+            text, twin = self._source[setting.span], f"{setting.name}Cs"
+            written += [text] * (setting.name not in settings)
+            if settings.get("rtl") and setting.name in _FOR_COMPLEX_SCRIPTS and not properties.find(twin):
+                written.append(text.replace(f"{w}{setting.name}", f"{w}{twin}"))
+        return opening + "".join([*written, *pending.values()]) + closing

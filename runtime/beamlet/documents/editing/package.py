@@ -1,56 +1,59 @@
-"""A Word file's zip archive: finding the parts that hold text, and replacing only those."""
+"""A document that is a zip archive: one set of limits for all, and replacing only some parts."""
 
 import io
 import posixpath
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
+from itertools import islice
 from urllib.parse import unquote
 
-from beamlet.documents.document import MalformedError
+from beamlet.documents.document import Document, MalformedError
 from beamlet.documents.editing import xml
 from beamlet.documents.editing.source import Source
 from beamlet.errors import BeamletError
 from beamlet.io.decoding import decode
+from beamlet.text.segment import SegmentTranslation
 
 MAX_PARTS = 10_000
 MAX_UNPACKED_BYTES = 300_000_000
 MAX_XML_BYTES = 40_000_000
 
-_TEXT_PARTS = ("header", "footer", "footnotes", "endnotes")
-_COMPOUND_FILE = bytes.fromhex("d0cf11e0")
 _ENCRYPTED = 0b1000001
 
 
 class Package:
     """Sizes are checked before anything is unpacked, and zipfile reads no more than is declared."""
 
-    def __init__(self, data: bytes) -> None:
-        if data.startswith(_COMPOUND_FILE):
-            problem = "has a password, or is an old .doc file: save it as a plain .docx"
-            raise MalformedError(None, problem)
+    def __init__(self, data: bytes, kind: str) -> None:
+        """`kind` is what it should be, in words for an error."""
+        self.data, self._sources = data, dict[str, Source]()
         if data.count(b"PK\1\2") > 2 * MAX_PARTS:  # listing the parts would already take long
             raise MalformedError(None, f"more parts than the limit of {MAX_PARTS:,}")
-        with _reading_zip():
+        with _reading_zip(kind):
             self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._parts = {part.filename.lower(): part for part in self._archive.infolist()}
         self._check_parts()
         self._xml_bytes = self._tags = 0
-        with _reading_zip():
+        with _reading_zip(kind):
             if damaged := self._archive.testzip():
                 raise MalformedError(None, f"{damaged!r} is damaged")
 
-    def text_parts(self) -> dict[str, Source]:
-        """The body first, and then headers, footers and notes."""
-        bodies = self._related("", ("officeDocument",))
-        if not bodies:
-            raise MalformedError(None, "not a Word document: it has no main part")
-        return {
-            name: self._read(name) for name in [bodies[0], *self._related(bodies[0], _TEXT_PARTS)]
-        }
+    def __contains__(self, name: str) -> bool:
+        return name in self._parts
+
+    def resolve(self, base: str, reference: str) -> str:
+        """The name of the part that another refers to. Names are in lower case."""
+        path = posixpath.normpath(posixpath.join("/", posixpath.dirname(base), reference)).lstrip("/")
+        return path.lower() if path.lower() in self._parts else unquote(path).lower()
+
+    def read(self, name: str) -> Source:
+        if name not in self._sources:
+            self._sources[name] = self._read(name)
+        return self._sources[name]
 
     def with_parts(self, texts: Mapping[str, str]) -> bytes:
         output = io.BytesIO()
@@ -78,24 +81,8 @@ class Package:
         for part in parts:
             is_plain = part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
             if part.flag_bits & _ENCRYPTED or not is_plain:
-                problem = "is encrypted, or compressed in a way that Word does not read"
+                problem = "is encrypted, or compressed in a way that such files never are"
                 raise MalformedError(None, f"{part.filename!r} {problem}")
-
-    def _related(self, name: str, kinds: tuple[str, ...]) -> list[str]:
-        folder, file = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        if listing not in self._parts:
-            return []
-        source = self._read(listing)
-        with naming_part(listing):
-            relations = [relation.attributes for relation in xml.parse_xml(source).elements()]
-        paths = (
-            posixpath.normpath(posixpath.join("/", folder, relation.get("Target", ""))).lstrip("/")
-            for relation in relations
-            if posixpath.basename(relation.get("Type", "")) in kinds
-        )
-        names = (n.lower() if n.lower() in self._parts else unquote(n).lower() for n in paths)
-        return sorted(set(names))
 
     def _read(self, name: str) -> Source:
         if name not in self._parts:
@@ -114,6 +101,22 @@ class Package:
             raise MalformedError(None, f"{name!r} is neither UTF-8 nor UTF-16") from error
 
 
+class EditedPackage:
+    """With a document for each part that has text. All other parts are copied."""
+
+    def __init__(self, package: Package, parts: Mapping[str, Document[str]]) -> None:
+        self._package, self._parts = package, parts
+        self.units = [unit for part in parts.values() for unit in part.units]
+
+    def render(self, translations: Sequence[SegmentTranslation]) -> bytes:
+        remaining, changed = iter(translations), {}
+        for name, part in self._parts.items():
+            text = part.render(list(islice(remaining, len(part.units))))
+            if text != self._package.read(name).text:
+                changed[name] = text
+        return self._package.with_parts(changed) if changed else self._package.data
+
+
 @contextmanager
 def naming_part(name: str) -> Iterator[None]:
     try:
@@ -123,8 +126,8 @@ def naming_part(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _reading_zip() -> Iterator[None]:
+def _reading_zip(kind: str) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
-        raise MalformedError(None, "not a Word document, or a damaged one") from error
+        raise MalformedError(None, f"not {kind}, or a damaged one") from error

@@ -1,0 +1,7 @@
+"""Tables with commas, semicolons or another separator."""
+
+from functools import partial
+
+from beamlet.documents.formats.tables import parse_table
+
+parse_stream = partial(parse_table, is_tsv=False)
