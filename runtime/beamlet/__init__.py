@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from beamlet.driver.files import translate_files
     from beamlet.driver.files import translate_file
     from beamlet.driver.report import FileReport
-    from beamlet.memory import Memory
+    from beamlet.resources.memory import Memory
     from beamlet.project.sync import SyncReport, sync
     from beamlet.project.discovery import propose_project
     from beamlet.driver.strings import DocumentTranslation, DocumentWarning, translate_document
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from beamlet.models.model_index import CatalogueModel
     from beamlet.models.store import InstalledModel
     from beamlet.options import Options
-    from beamlet.text.glossary import Glossary
+    from beamlet.resources.glossary import Glossary
     from beamlet.translator import Translator
 
 __all__ = [
@@ -78,10 +78,10 @@ _HOMES = {
     "DocumentTranslation": "beamlet.driver.strings",
     "DocumentWarning": "beamlet.driver.strings",
     "FileReport": "beamlet.driver.report",
-    "Glossary": "beamlet.text.glossary",
+    "Glossary": "beamlet.resources.glossary",
     "InstallProgress": "beamlet.models.installation",
     "InstalledModel": "beamlet.models.store",
-    "Memory": "beamlet.memory",
+    "Memory": "beamlet.resources.memory",
     "SyncReport": "beamlet.project.sync",
     "sync": "beamlet.project.sync",
     "propose_project": "beamlet.project.discovery",

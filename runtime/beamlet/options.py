@@ -12,7 +12,7 @@ from beamlet.errors import OptionError
 from beamlet.languages.codes import best_match, serves
 from beamlet.search import SearchOptions, StopRule
 from beamlet.search.options import MAX_BEAM_SIZE, check_range
-from beamlet.text.glossary import Glossary
+from beamlet.text.glossary import Termbase
 
 MAX_BATCH_SIZE = 4096
 
@@ -32,7 +32,7 @@ class Options(TypedDict, total=False):
     prefix: str | None
     source_language: str | None
     to: str | None
-    glossary: Glossary | Mapping[str, str] | None
+    glossary: Termbase | Mapping[str, str] | None
     protect: Sequence[str | re.Pattern[str]] | None
     raw: bool | None
     alignments: bool | None
@@ -51,7 +51,7 @@ _TYPES: dict[str, tuple[Any, str]] = {
     "stop": (str, "a string"),
     "suppress": (list | tuple, "a list of strings"),
     "protect": (list | tuple, "a list of regular expressions"),
-    "glossary": (Glossary | Mapping, "a mapping of terms, or a Glossary"),
+    "glossary": (Termbase | Mapping, "a mapping of terms, or a Glossary"),
 }
 
 
@@ -68,7 +68,7 @@ def given_options(options: Mapping[str, Any]) -> dict[str, Any]:
     if "batch_size" in given:
         check_range("batch_size", given["batch_size"], 1, MAX_BATCH_SIZE)
     if isinstance(given.get("glossary"), Mapping):
-        given["glossary"] = Glossary(given["glossary"])
+        given["glossary"] = Termbase(given["glossary"])
     if "protect" in given:
         given["protect"] = tuple(map(_pattern, given["protect"]))
     return given

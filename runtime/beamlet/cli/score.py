@@ -9,6 +9,7 @@ from beamlet.cli import common
 from beamlet.errors import InputError, TooLongError
 from beamlet.io.corpora import read_pairs
 from beamlet.io.jsonl import as_json_line
+from beamlet.resources.pairs import read_plain_pairs
 from beamlet.translator import WINDOW, Translator
 
 
@@ -38,7 +39,8 @@ def score(
 ) -> None:
     """Write a line of JSON for each pair, with its score and each piece's log-probability.
 
-    The pairs are the rows of CORPUS (TSV or CSV), or its lines beside those of TRANSLATIONS.
+    The pairs are those of CORPUS (a table, a catalog or TMX), or its lines beside those of
+    TRANSLATIONS.
     """
     with (
         Translator(
@@ -47,13 +49,14 @@ def score(
         common.open_output(output) as sink,
     ):
         languages, done = (translator.source_language, translator.target_language), 0
-        pairs = read_pairs(
-            corpus, translations, encoding=encoding, languages=languages, columns=columns
-        )
+        if translations:
+            pairs = read_pairs(corpus, translations, encoding=encoding, columns=columns)
+        else:
+            pairs = read_plain_pairs(corpus, encoding, languages, columns)
         while window := list(islice(pairs, WINDOW)):
             try:
                 results = translator.score(window, length_penalty=length_penalty)
             except TooLongError as error:
-                raise InputError(f"{corpus}, pair {done + error.index + 1}: {error}") from error
+                raise InputError(f"{corpus}, pair {done + error.index + 1}: {error.args[0]}") from error
             sink.write("".join(as_json_line(result) + "\n" for result in results).encode())
             done += len(window)

@@ -12,7 +12,7 @@ from click.core import ParameterSource
 
 from beamlet.cli import common
 from beamlet.server.json_lines import answer_lines
-from beamlet.server.resources import Resources
+from beamlet.server.per_pair import Resources
 from beamlet.server.settings import Settings
 from beamlet.translator import Translator
 

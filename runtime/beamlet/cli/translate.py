@@ -19,11 +19,11 @@ from beamlet.driver.sources import plan
 from beamlet.driver.task import FileTask
 from beamlet.errors import InputError, OptionError
 from beamlet.io.paths import identity, is_folder
-from beamlet.memory import Memory
+from beamlet.resources.memory import Memory
 from beamlet.models.routing import require_routes
 from beamlet.project.spelling import FIELD, spelt
 from beamlet.search import StopRule
-from beamlet.text.glossary import Glossary
+from beamlet.resources.glossary import Glossary
 from beamlet.translator import Translator
 
 _BETTER_MODEL = (

@@ -18,7 +18,7 @@ from beamlet.errors import InputError, OptionError, OutputError
 from beamlet.io.atomic import clear_stale
 from beamlet.io.decoding import CHUNK_BYTES
 from beamlet.languages.detection import Detection
-from beamlet.memory import Memory
+from beamlet.resources.memory import Memory
 from beamlet.text.segment import SegmentTranslation
 from beamlet.translator import WINDOW, ProgressCallback, Translator
 

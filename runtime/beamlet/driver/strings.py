@@ -14,7 +14,7 @@ from beamlet.driver.source_language import main_language
 from beamlet.driver.units import SourceLanguages, located
 from beamlet.errors import BeamletError, OptionError
 from beamlet.io.decoding import check_characters, check_texts
-from beamlet.memory import Memory
+from beamlet.resources.memory import Memory
 from beamlet.results import WarningKind
 from beamlet.text.segment import SegmentTranslation
 from beamlet.translator import ProgressCallback, Translator

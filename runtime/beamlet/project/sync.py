@@ -16,12 +16,12 @@ from beamlet.driver.task import FileTask
 from beamlet.errors import OptionError
 from beamlet.io.paths import identity, is_file
 from beamlet.languages.codes import normalise
-from beamlet.memory import Memory
+from beamlet.resources.memory import Memory
 from beamlet.models.routing import require_routes
 from beamlet.project.config import FilesEntry, Project, find_config, read_project
 from beamlet.project.planning import entry_settings, entry_tasks
 from beamlet.project.spelling import spelt
-from beamlet.text.glossary import Glossary
+from beamlet.resources.glossary import Glossary
 from beamlet.translator import ProgressCallback, Translator
 
 StrPath = str | os.PathLike[str]

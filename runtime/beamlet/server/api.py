@@ -15,7 +15,7 @@ from beamlet.documents.registry import TEXT
 from beamlet.driver.source_language import detect_together
 from beamlet.io.jsonl import as_json
 from beamlet.results import Translation
-from beamlet.server.resources import Resources
+from beamlet.server.per_pair import Resources
 from beamlet.languages.codes import AUTO, ENGLISH
 from beamlet.server import files
 from beamlet.server.detection import detection_json
@@ -64,7 +64,10 @@ class Api:
     async def translate_for_page(self, request: Request, fields: Fields) -> Response:
         """Our own page also shows which words match, and each sentence's warnings."""
         answer, *_ = await self._answers(fields, TEXT, {"alignments": True})
-        body = as_json(answer.result or Translation(answer.text))
+        result = answer.result or Translation(answer.text)
+        placed = enumerate(result.sentence_warnings)
+        warnings = [{"sentence": index, "kind": kind} for index, kinds in placed for kind in kinds]
+        body = as_json(result) | {"warnings": warnings}
         detected = answer.detected and api_code(answer.detected.language)
         return JSONResponse(body | {"tokens": [], "detected_language": detected, "kinds": answer.warnings})
 

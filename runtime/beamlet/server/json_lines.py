@@ -13,7 +13,7 @@ from beamlet.driver.strings import PreparedDocument, PreparedTexts
 from beamlet.errors import BeamletError, CancelledError, InputError, OptionError
 from beamlet.io.jsonl import as_json, json_line
 from beamlet.options import given_options
-from beamlet.server.resources import Resources
+from beamlet.server.per_pair import Resources
 from beamlet.text.segment import SegmentTranslation
 from beamlet.translator import Translator
 

@@ -12,6 +12,7 @@ import uvicorn
 from beamlet.errors import OptionError
 from beamlet.server.api import Api
 from beamlet.server.app import make_app
+from beamlet.server.connections import BoundedProtocol, connection_limit
 from beamlet.server.settings import Settings
 
 # One quotes URLs, where some clients put their text and key. The other quotes broken uploads.
@@ -29,12 +30,15 @@ def listening(settings: Settings) -> Iterator[HttpServer]:
     """Connections are accepted within the block, and answered once the server runs."""
     for name in _QUOTING_LOGGERS:
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # it warns of each bad request
     with closing(Api(settings)) as api, _listen(settings.host, settings.port) as listener:
         config = uvicorn.Config(
             make_app(api, settings),
             access_log=False,
             log_config=None,
             lifespan="off",
+            http=BoundedProtocol,
+            backlog=connection_limit(),  # asyncio accepts this many before any can be refused
             ws="none",
             server_header=False,
         )

@@ -16,7 +16,7 @@ from beamlet.results import Translation
 from beamlet.server.detection import pairs_for
 from beamlet.server.model_pool import ModelPool
 from beamlet.server.offered_languages import LanguagePair, Languages
-from beamlet.server.resources import Resources
+from beamlet.server.per_pair import Resources
 from beamlet.translator import Translator
 
 HTML = "html"

@@ -62,6 +62,7 @@ def assemble(
         if part.words and with_words:
             links += part.words.links(part.source.start, target[0])
     tokens = tuple(chain.from_iterable(draft.output.tokens for draft in drafts))
+    kinds = tuple(tuple(warning.kind for warning in draft.warnings) for draft in drafts)
     text = "".join(part.text for part in parts)
     return SegmentTranslation(
         text,
@@ -70,6 +71,7 @@ def assemble(
         tuple(dict.fromkeys(warnings)),
         sentences=tuple(sentences),
         alignments=tuple(links),
+        sentence_warnings=kinds if any(kinds) and len(kinds) == len(sentences) else (),
         codes=codes_of(marks, _placeholders(plan, parts, text)),
     )
 

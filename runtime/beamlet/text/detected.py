@@ -90,6 +90,7 @@ def _joined(sources: list[Segment], results: list[SegmentTranslation]) -> Segmen
         tokens=tuple(chain.from_iterable(result.tokens for result in results)),
         warnings=tuple(dict.fromkeys(chain.from_iterable(r.warnings for r in results))),
         alternatives=(),
+        sentence_warnings=(),
         sentences=tuple(sentences),
         alignments=tuple(links),
     )

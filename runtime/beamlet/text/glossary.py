@@ -1,8 +1,6 @@
 """A user's terms, and where they occur."""
 
-import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -33,12 +31,8 @@ class _Node(NamedTuple):
     following: "dict[str, _Node]"
 
 
-class Glossary:
-    """Source terms and the translations that they must get. A term may map to itself.
-
-    A term in lower case matches in any case. One with a capital matches only as it is written,
-    or in capitals throughout, so that "US" leaves "us" alone.
-    """
+class Termbase:
+    """Finds its terms in a text. `beamlet.Glossary` says how they match."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
         self._root = _Node([], {})
@@ -56,30 +50,6 @@ class Glossary:
                 node = node.following.setdefault(word[0].lower(), _Node([], {}))
             lead, trail = words[0].start(), len(source) - words[-1].end()
             node.entries.append(_Entry(_loosely(source), target, lead, trail))
-
-    @classmethod
-    def from_file(
-        cls,
-        path: str | os.PathLike[str],
-        encoding: str = "utf-8",
-        *,
-        languages: tuple[str | None, str | None] = (None, None),
-        columns: str | None = None,
-    ) -> "Glossary":
-        """Read TSV or CSV. `columns` ("1,3"), or else the model's `languages`, choose the sides."""
-        from beamlet.io.corpora import read_pairs
-
-        terms: dict[str, str] = {}
-        for source, target in read_pairs(
-            Path(path), encoding=encoding, languages=languages, columns=columns
-        ):
-            if not source or not target:
-                raise InputError(
-                    f"{path}: the term {source or target!r} has an empty cell beside it"
-                )
-            if terms.setdefault(source, target) != target:
-                raise InputError(f"{path}: {source!r} is both {terms[source]!r} and {target!r}")
-        return cls(terms)
 
     def find(self, text: str, start: int, end: int) -> Iterator[Term]:
         """The terms that stand as whole words between `start` and `end`, without overlaps."""

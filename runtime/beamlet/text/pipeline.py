@@ -11,7 +11,7 @@ from beamlet.languages.writing_systems import is_spaced
 from beamlet.ranges import Range
 from beamlet.results import Alignment, TranslationWarning
 from beamlet.text.assembly import assemble, score
-from beamlet.text.glossary import Glossary
+from beamlet.text.glossary import Termbase
 from beamlet.text.markup.alignment import Wording, align
 from beamlet.text.markup.extraction import find_markup
 from beamlet.text.markup.marks import placeholders_of, with_points_unspaced
@@ -30,7 +30,7 @@ _QUOTES_A_TAG = re.compile(r"(?<=\w)'(?=<)")  # to ICU, the ' of "l'<b>" would b
 class Settings(NamedTuple):
     engine: Engine
     prefix: str = ""
-    glossary: Glossary | None = None
+    glossary: Termbase | None = None
     alignments: bool = False
     protect_terms: bool = False  # the glossary's terms get mask tokens, and the model writes none
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 from beamlet.bundle import Manifest
 from beamlet.languages.writing_systems import WORD, weight
 from beamlet.ranges import Range
-from beamlet.text.glossary import Glossary, Term
+from beamlet.text.glossary import Termbase, Term
 from beamlet.text.markup.marks import marks_of, placeholders_of
 from beamlet.text.masking.masking import MaskedSentence
 from beamlet.text.masking.rules import MaskingRules
@@ -28,7 +28,7 @@ class Plan:
         segment: Segment,
         spans: list[Span],
         terms: list[Term],
-        glossary: Glossary | None,
+        glossary: Termbase | None,
         manifest: Manifest,
         rules: MaskingRules,
     ) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from beamlet.engine.calls import Job
 from beamlet.engine.engine import Engine
@@ -11,7 +12,7 @@ from beamlet.languages.detection import foreign_language
 from beamlet.languages.writing_systems import WORD
 from beamlet.ranges import Range
 from beamlet.results import Alignment, TranslationWarning
-from beamlet.text.glossary import Glossary
+from beamlet.text.glossary import Termbase
 from beamlet.text.markup.extraction import check_count, find_invisibles, find_markup, find_protected
 from beamlet.text.markup.marks import widened, with_points_unspaced
 from beamlet.text.pipeline import Settings, translate_segment, translate_whole
@@ -24,7 +25,7 @@ class Route:
 
     engines: Sequence[Engine]
     prefix: str = ""
-    glossary: Glossary | None = None
+    glossary: Termbase | None = None
     raw: bool = False
     alignments: bool = False
     protect: Sequence[re.Pattern[str]] = ()
@@ -100,20 +101,24 @@ def _step(segment: Segment, settings: Settings, raw: bool) -> Job[SegmentTransla
     return translate_segment(segment, settings)
 
 
-def _kept_terms(glossary: Glossary, source: str) -> Glossary | None:
+def _kept_terms(glossary: Termbase, source: str) -> Termbase | None:
     """The translations of the source's terms, each mapped to itself. A bare symbol is no term."""
     targets = (term.target for term in glossary.find(source, 0, len(source)))
     kept = {target: target for target in targets if WORD.search(target)}
-    return Glossary(kept) if kept else None
+    return Termbase(kept) if kept else None
 
 
 def _compose(first: SegmentTranslation, second: SegmentTranslation) -> SegmentTranslation:
     """The second step's result, with the warnings of both, and ranges in the first's source."""
+    sentences, both = _merged(_chained(first.sentences, second.sentences)), (first, second)
+    kinds = zip_longest(*(result.sentence_warnings for result in both), fillvalue=())
+    are_in_step = all(len(result.sentences) == len(sentences) for result in both)
     return replace(
         second,
+        sentence_warnings=tuple(own + more for own, more in kinds) if are_in_step else (),
         warnings=tuple(dict.fromkeys(first.warnings + second.warnings)),
         alternatives=tuple(_compose(first, other) for other in second.alternatives),
-        sentences=_merged(_chained(first.sentences, second.sentences)),
+        sentences=sentences,
         alignments=tuple(dict.fromkeys(_chained(first.alignments, second.alignments))),
     )
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from beamlet.languages.patterns import lazy
 from beamlet.languages.writing_systems import SPACED, is_in_script_of
 from beamlet.text.casing import is_ordinary
-from beamlet.text.glossary import Glossary, Term
+from beamlet.text.glossary import Termbase, Term
 from beamlet.text.masking.rules import MaskingRules
 from beamlet.text.segment import Code
 from beamlet.text.spelling import respelt, with_straight_apostrophes
@@ -74,7 +74,7 @@ def find_spans(
     text: str,
     rules: MaskingRules,
     placeholders: Mapping[int, Code] | None = None,
-    glossary: Glossary | None = None,
+    glossary: Termbase | None = None,
     protect_terms: bool = False,
     count: Count | None = None,
 ) -> tuple[list[Span], list[Term]]:
@@ -138,7 +138,7 @@ def _counts(text: str, start: int, end: int, count: Count) -> Iterator[Span]:
 
 
 def _with_terms(
-    spans: list[Span], text: str, rules: MaskingRules, glossary: Glossary, protect_terms: bool
+    spans: list[Span], text: str, rules: MaskingRules, glossary: Termbase, protect_terms: bool
 ) -> tuple[list[Span], list[Term]]:
     """A term may take the place of whole names, but "settings" is no term in settings.json."""
     fixed = [span for span in spans if notations(span.text, rules.source_language)]

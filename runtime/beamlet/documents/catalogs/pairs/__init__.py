@@ -64,7 +64,9 @@ def read_segment_pairs(
     accelerators are left out. An entry that is fuzzy or unfinished has an empty side, for the
     caller to count. The languages choose among those that the files hold.
     """
-    files = _files_in(path) if path.is_dir() else [path]
+    files = files_in(path) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path} holds no PO, XLIFF or TMX files")
     offered: dict[Direction, bool] = {}
     for found in _entries(files, encoding):
         if found.entry.sources[0].text and any(target.text for target in found.targets):
@@ -81,7 +83,7 @@ def _extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     files = [
         path
         for path in folder.rglob("*")
@@ -89,8 +91,6 @@ def _files_in(folder: Path) -> list[Path]:
         and path.is_file()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
-    if not files:
-        raise InputError(f"{folder} holds no PO, XLIFF or TMX files")
     return sorted(files, key=Path.as_posix)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from beamlet.errors import OptionError
 from beamlet.languages.codes import normalise, serves
-from beamlet.memory import Memory
-from beamlet.text.glossary import Glossary
+from beamlet.resources.memory import Memory
+from beamlet.resources.glossary import Glossary
 
 _Languages = tuple[str | None, str | None]
 _FOR_PAIR = re.compile(r"([a-z]{2,3}(?:-[A-Z]\w+)?)-([a-z]{2,3}(?:-[A-Z]\w+)?)=(.+)")
