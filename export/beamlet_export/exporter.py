@@ -6,6 +6,8 @@ from pathlib import Path
 from beamlet.bundle import (
     DECODER,
     ENCODER,
+    FEATURES,
+    READER,
     SHORTLIST,
     WEIGHTS,
     Bundle,
@@ -14,17 +16,17 @@ from beamlet.bundle import (
     StateSpec,
     write_bundle,
 )
-from beamlet.marian.binary import Lexicon
 from beamlet.marian.bundle import NETWORK
 from beamlet_export.families.description import RnnClassifier, RnnTranslator, Transformer
 from beamlet_export.families.model import SourceModel
 from beamlet_export.graph.builder import Graph, WeightFile
 from beamlet_export.graph.interface import DecoderGraph, EncoderGraph
-from beamlet_export.graph.lexical_projection import LexicalProjection
-from beamlet_export.graph.projection import FullProjection, ShortlistProjection
+from beamlet_export.graph.own_pieces import ListedTranslations
+from beamlet_export.graph.projection import project_all, project_listed, project_nothing
 from beamlet_export.graph.recurrent import RnnGraphs, classify
-from beamlet_export.graph.shortlist import Shortlist
+from beamlet_export.graph.shortlist import Shortlist, from_lexicon
 from beamlet_export.graph.transformer import TransformerGraphs
+from beamlet_export.reference import NumpyReference
 from beamlet_export.selfcheck import Differences, compare
 from beamlet_export.trainable import describe_weights
 
@@ -33,7 +35,7 @@ def export_bundle(
     model: SourceModel, path: Path, precision: Precision, shortlist: Shortlist | None = None
 ) -> Differences:
     """A `shortlist` takes the place of the model's own."""
-    network, weights, chosen = model.network, WeightFile(), shortlist or model.lexicon
+    network, weights, chosen = model.network, WeightFile(), shortlist or _own_shortlist(model)
     manifest = replace(model.manifest, precision=precision)
     if isinstance(network, RnnClassifier):
         encoder = EncoderGraph(weights)
@@ -44,7 +46,10 @@ def export_bundle(
         manifest = replace(manifest, shortlist=chosen.always if chosen else 0, states=states)
 
     def approve(bundle: Bundle) -> Differences:
-        differences = compare(bundle, model.reference, chosen)
+        reference = model.reference
+        if isinstance(reference, NumpyReference) and isinstance(network, Transformer):
+            reference = NumpyReference(network, clips=precision == "int8")
+        differences = compare(bundle, reference, chosen)
         differences.require_small(precision, _has_fixed_scales(network))
         return differences
 
@@ -55,15 +60,23 @@ def export_bundle(
     return write_bundle(path, manifest, files, approve)
 
 
+def _own_shortlist(model: SourceModel) -> Shortlist | None:
+    """With a vocabulary for each language, every piece is a likely one."""
+    is_shared = model.manifest.tokenizer.kind == "sentencepiece"
+    if model.lexicon and is_shared and model.manifest.target:
+        return from_lexicon(model.lexicon, model.manifest.target.count)
+    return None
+
+
 def _translator_graphs(
     network: Transformer | RnnTranslator,
     manifest: Manifest,
-    shortlist: Shortlist | Lexicon | None,
+    shortlist: Shortlist | None,
     weights: WeightFile,
 ) -> tuple[dict[str, bytes], tuple[StateSpec, ...]]:
     """The graphs by file name, and the states that pass between them."""
     precision = manifest.precision
-    encoder, decoder = EncoderGraph(weights), DecoderGraph(weights)
+    encoder, decoder, reader = EncoderGraph(weights), DecoderGraph(weights), DecoderGraph(weights)
     source_graphs = {ENCODER: encoder}
     layers = (
         TransformerGraphs(network, precision, _has_int8_attention(network, manifest))
@@ -72,19 +85,19 @@ def _translator_graphs(
     )
     layers.encode(encoder)
 
-    projection: FullProjection | ShortlistProjection | LexicalProjection
-    if isinstance(shortlist, Lexicon):
-        projection = LexicalProjection(network.projection, precision, shortlist)
+    features = layers.decode(decoder)
+    decoder.output(FEATURES, decoder.by_sentence(features))
+    if shortlist:
+        own = ListedTranslations(network.projection, precision, shortlist)
         source_graphs[SHORTLIST] = EncoderGraph(weights)
-        projection.encode(source_graphs[SHORTLIST])
-    elif shortlist:
-        projection = ShortlistProjection(network.projection, precision, shortlist)
-        projection.encode(encoder)
+        own.encode(source_graphs[SHORTLIST])
+        project_listed(decoder, features, network.projection, precision, shortlist.ids, own)
     else:
-        projection = FullProjection(network.projection, precision)
-    projection.decode(decoder, layers.decode(decoder))
+        project_all(decoder, features, network.projection, precision)
+    reader.output(FEATURES, reader.by_sentence(layers.decode(reader)))
+    project_nothing(reader)
 
-    graphs: dict[str, Graph] = {**source_graphs, DECODER: decoder}
+    graphs: dict[str, Graph] = {**source_graphs, DECODER: decoder, READER: reader}
     states = [state for graph in source_graphs.values() for state in graph.states]
     files = {name: graph.serialise(Path(name).stem) for name, graph in graphs.items()}
     return files, (*states, *decoder.caches)

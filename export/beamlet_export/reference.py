@@ -24,33 +24,46 @@ from beamlet_export.families.description import (
     Sublayer,
     Transformer,
 )
+from beamlet_export.graph.matrices import smoothing_factors
+
+_Product = Callable[[Linear, np.ndarray], Array]
 
 
 class NumpyReference:
     name = "NumPy"
 
-    def __init__(self, network: Transformer) -> None:
-        self._network = network
-        self._encode = lru_cache(1)(lambda source: _run(network.encoder, source, None))
+    def __init__(self, network: Transformer, clips: bool = False) -> None:
+        """With `clips`, a layer's input is cut to its range, as int8 products with fixed scales do."""
+        self._network, self._linear = network, _clipped_linear if clips else _linear
+        self._encode = lru_cache(1)(
+            lambda source: _run(network.encoder, source, None, self._linear)
+        )
 
     def logits(self, source: Sequence[int], previous: Sequence[int]) -> Array:
-        decoded = _run(self._network.decoder, previous, self._encode(tuple(source)))
+        decoded = _run(self._network.decoder, previous, self._encode(tuple(source)), self._linear)
+        layer = self._network.projection
+        if self._linear is _clipped_linear and layer.input_range:
+            deviations = smoothing_factors(layer.weight)  # the table shares one range among these
+            limits = layer.input_range * deviations.max() / deviations
+            decoded = decoded.clip(-limits, limits)
         return _linear(self._network.projection, decoded)
 
 
-def _run(stack: Stack, ids: Sequence[int], encoded: np.ndarray | None) -> np.ndarray:
+def _run(
+    stack: Stack, ids: Sequence[int], encoded: np.ndarray | None, linear: _Product
+) -> np.ndarray:
     """[len(ids), width]. A decoder is given the encoder's output."""
     bias = _self_attention_bias(stack, len(ids), is_causal=encoded is not None)
 
     def apply(sublayer: Sublayer, x: np.ndarray, is_cross: bool) -> np.ndarray:
         if isinstance(sublayer, FeedForward):
-            return _feed_forward(sublayer, x)
+            return _feed_forward(sublayer, x, linear)
         if isinstance(sublayer, Ssru):
-            return _ssru(sublayer, x)
+            return _ssru(sublayer, x, linear)
         if is_cross:
             assert encoded is not None
-            return _attention(sublayer, x, encoded, 0.0)
-        return _attention(sublayer, x, x, bias)
+            return _attention(sublayer, x, encoded, 0.0, linear)
+        return _attention(sublayer, x, x, bias, linear)
 
     x = _embed(stack.embedding, ids)
     for layer in stack.layers:
@@ -82,33 +95,41 @@ def _self_attention_bias(stack: Stack, length: int, is_causal: bool) -> np.ndarr
 
 
 def _attention(
-    block: MultiHeadAttention, x: np.ndarray, attended: np.ndarray, bias: np.ndarray | float
+    block: MultiHeadAttention,
+    x: np.ndarray,
+    attended: np.ndarray,
+    bias: np.ndarray | float,
+    linear: _Product,
 ) -> np.ndarray:
     queries, keys, values = (  # [heads, positions, head size]
-        _linear(layer, rows).reshape(len(rows), block.heads, -1).swapaxes(0, 1)
+        linear(layer, rows).reshape(len(rows), block.heads, -1).swapaxes(0, 1)
         for layer, rows in ((block.query, x), (block.key, attended), (block.value, attended))
     )
     scores = queries @ keys.swapaxes(1, 2) * block.scale + bias
     weights = np.exp(scores - scores.max(-1, keepdims=True))
     context = weights / weights.sum(-1, keepdims=True) @ values
-    return _linear(block.output, context.swapaxes(0, 1).reshape(len(x), -1))
+    return linear(block.output, context.swapaxes(0, 1).reshape(len(x), -1))
 
 
-def _ssru(block: Ssru, x: np.ndarray) -> np.ndarray:
-    gates, candidates = _sigmoid(_linear(block.forget, x)), _linear(block.candidate, x)
+def _ssru(block: Ssru, x: np.ndarray, linear: _Product) -> np.ndarray:
+    gates, candidates = _sigmoid(linear(block.forget, x)), linear(block.candidate, x)
     cells = [np.zeros_like(candidates[0])]
     for gate, candidate in zip(gates, candidates, strict=True):
         cells.append(gate * cells[-1] + (1 - gate) * candidate)
     return np.maximum(cells[1:], 0)
 
 
-def _feed_forward(block: FeedForward, x: np.ndarray) -> np.ndarray:
-    hidden = _ACTIVATIONS[block.activation](_linear(block.expand, x))
-    return _linear(block.contract, hidden * _linear(block.gated, x) if block.gated else hidden)
+def _feed_forward(block: FeedForward, x: np.ndarray, linear: _Product) -> np.ndarray:
+    hidden = _ACTIVATIONS[block.activation](linear(block.expand, x))
+    return linear(block.contract, hidden * linear(block.gated, x) if block.gated else hidden)
 
 
 def _linear(layer: Linear, x: np.ndarray) -> Array:
     return np.asarray(x @ layer.weight.T + layer.bias_or_zeros, np.float32)
+
+
+def _clipped_linear(layer: Linear, x: np.ndarray) -> Array:
+    return _linear(layer, x.clip(-layer.input_range, layer.input_range) if layer.input_range else x)
 
 
 def _norm(norm: Norm | None, x: np.ndarray) -> np.ndarray:

@@ -17,12 +17,8 @@ from beamlet.results import Alignment, MemoryMatch, Translation, TranslationWarn
 
 if TYPE_CHECKING:
     from beamlet.classifier import Classification, Classifier
-    from beamlet.driver.files import translate_files
-    from beamlet.driver.files import translate_file
+    from beamlet.driver.files import translate_file, translate_files
     from beamlet.driver.report import FileReport
-    from beamlet.resources.memory import Memory
-    from beamlet.project.sync import SyncReport, sync
-    from beamlet.project.discovery import propose_project
     from beamlet.driver.strings import DocumentTranslation, DocumentWarning, translate_document
     from beamlet.engine.workers import Workers
     from beamlet.models.installation import InstallProgress
@@ -30,7 +26,10 @@ if TYPE_CHECKING:
     from beamlet.models.model_index import CatalogueModel
     from beamlet.models.store import InstalledModel
     from beamlet.options import Options
+    from beamlet.project.discovery import propose_project
+    from beamlet.project.sync import SyncReport, sync
     from beamlet.resources.glossary import Glossary
+    from beamlet.resources.memory import Memory
     from beamlet.translator import Translator
 
 __all__ = [

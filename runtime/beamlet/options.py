@@ -13,6 +13,7 @@ from beamlet.languages.codes import best_match, serves
 from beamlet.search import SearchOptions, StopRule
 from beamlet.search.options import MAX_BEAM_SIZE, check_range
 from beamlet.text.glossary import Termbase
+from beamlet.text.memory.entries import TranslationMemory
 
 MAX_BATCH_SIZE = 4096
 
@@ -34,7 +35,9 @@ class Options(TypedDict, total=False):
     to: str | None
     glossary: Termbase | Mapping[str, str] | None
     protect: Sequence[str | re.Pattern[str]] | None
+    memory: TranslationMemory | None
     raw: bool | None
+    scores: bool | None
     alignments: bool | None
     batch_size: int | None
 
@@ -43,6 +46,8 @@ _SEARCH_FIELDS = {field.name for field in fields(SearchOptions)}
 _OF_THE_OUTPUT = {"n_best", "min_length", "max_length", "exhaustive", "suppress"}
 _TYPES: dict[str, tuple[Any, str]] = {
     "exhaustive": (bool, "true or false"),
+    "scores": (bool, "true or false"),
+    "memory": (TranslationMemory, "a Memory"),
     "raw": (bool, "true or false"),
     "alignments": (bool, "true or false"),
     "prefix": (str, "a string"),

@@ -52,7 +52,9 @@ class Translation:
     sentences: tuple[Alignment, ...] = ()
     alignments: tuple[Alignment, ...] = ()  # of words, with the option `alignments`
     detected_language: str | None = None  # where the source language is "auto"
-    sentence_warnings: tuple[tuple[WarningKind, ...], ...] = ()  # for each of `sentences`, if any has
+    sentence_warnings: tuple[
+        tuple[WarningKind, ...], ...
+    ] = ()  # for each of `sentences`, if any has
     match: MemoryMatch | None = None  # with the option `memory`
 
     def __str__(self) -> str:

@@ -22,6 +22,7 @@ from beamlet.models.router import Leg, LentRouter, Router
 from beamlet.options import Options, for_first_leg, given_options, language_tag, search_options
 from beamlet.results import Translation
 from beamlet.text.detected import translate_detected
+from beamlet.text.memory.suitability import check_languages, notice_old_bundle
 from beamlet.text.pipeline import as_translation
 from beamlet.text.routes import Route
 from beamlet.text.segment import Segment, SegmentTranslation
@@ -41,7 +42,8 @@ class Translator:
     it is the bundled English to French model.
 
     `device` is "cpu", "cuda" or "auto". Translators share one worker for each core, unless they
-    are given `threads` of their own, or other `workers` to share.
+    are given `threads` of their own, or other `workers` to share. Recent sentences are not
+    translated twice, unless `cache` is false.
     """
 
     def __init__(
@@ -53,11 +55,12 @@ class Translator:
         threads: int | None = None,
         device: str = "cpu",
         workers: Workers | None = None,
+        cache: bool = True,
     ) -> None:
         if workers and threads is not None:
             raise OptionError("give either threads or workers, which have their own thread count")
         cores = workers.threads if workers else thread_count(threads)
-        self._router = Router(path, source, target, device, cores)
+        self._router = Router(path, source, target, device, cores, cache)
         if source is not None or target is not None:
             self._job_maker({})  # loads the route, or says what is missing
         if self._router.uses_gpu:
@@ -68,7 +71,13 @@ class Translator:
         found = self._router.default.path if path is not None and self._router.default else None
         threads = cores if workers else threads
         self._reopen = partial(
-            type(self), found, source=source, target=target, threads=threads, device=device
+            type(self),
+            found,
+            source=source,
+            target=target,
+            threads=threads,
+            device=device,
+            cache=cache,
         )
 
     @property
@@ -131,9 +140,14 @@ class Translator:
         return self._workers.run(Call(self._owner, cancel), jobs, progress)
 
     def submit_segments(
-        self, texts: Sequence[Segment | str], languages: Sequence[str | None] = (), **options: Unpack[Options]
+        self,
+        texts: Sequence[Segment | str],
+        languages: Sequence[str | None] = (),
+        **options: Unpack[Options],
     ) -> Future[list[SegmentTranslation]]:
-        return self._workers.submit(Call(self._owner), self._segment_jobs(texts, languages, options))
+        return self._workers.submit(
+            Call(self._owner), self._segment_jobs(texts, languages, options)
+        )
 
     def languages_of(self, options: Mapping[str, Any]) -> tuple[str | None, str | None]:
         """The source and the target of a call with these options, where they are known."""
@@ -210,14 +224,19 @@ class Translator:
         weakref.finalize(self, workers.release, self._owner)
 
     def _segment_jobs(
-        self, texts: Sequence[Segment | str], languages: Sequence[str | None], options: Mapping[str, Any]
+        self,
+        texts: Sequence[Segment | str],
+        languages: Sequence[str | None],
+        options: Mapping[str, Any],
     ) -> list[Job[SegmentTranslation]]:
         check_texts([text if isinstance(text, str) else text.text for text in texts])
         makers = {
             code: self._segment_job_maker({**options, "source_language": code} if code else options)
             for code in {*languages} or {None}
         }
-        return [makers[code](text) for text, code in zip(texts, languages or repeat(None), strict=False)]
+        return [
+            makers[code](text) for text, code in zip(texts, languages or repeat(None), strict=False)
+        ]
 
     def _job_maker(self, options: Mapping[str, Any]) -> _MakeJob:
         """Checks the options now, for jobs that run later."""
@@ -240,11 +259,19 @@ class Translator:
         engines += [_engine(leg, given) for leg in legs[-1:]]
         summarises = any(engine.manifest.task != "translation" for engine in engines)
         is_raw = given.get("raw", False) or summarises
-        if is_raw and "glossary" in given:
-            raise OptionError("a glossary works neither with raw nor with a summarisation model")
+        for name in ("glossary", "memory"):
+            if is_raw and name in given:
+                raise OptionError(f"a {name} works neither with raw nor with a summarisation model")
+        if (memory := given.get("memory")) and engines:
+            is_chosen = (given.get("source_language") or self._router.source) != AUTO
+            first, last = engines[0].manifest, engines[-1].manifest
+            check_languages(
+                memory, first.source_language if is_chosen else None, target or last.target_language
+            )
+            notice_old_bundle(memory, engines[-1])
         prefix, alignments = given.get("prefix", ""), given.get("alignments", False)
         protect = given.get("protect", ())
-        return Route(engines, prefix, given.get("glossary"), is_raw, alignments, protect)
+        return Route(engines, prefix, given.get("glossary"), is_raw, alignments, protect, memory)
 
     def _stream(
         self, make_job: _MakeJob, texts: Iterator[str], cancel: Event | None
@@ -268,7 +295,11 @@ class BorrowingTranslator(Translator):
     """
 
     def __init__(
-        self, source: str, target: str, routes: Mapping[str, Sequence[LoadedModel]], workers: Workers
+        self,
+        source: str,
+        target: str,
+        routes: Mapping[str, Sequence[LoadedModel]],
+        workers: Workers,
     ) -> None:
         """`routes` has the models for each source language that it may meet."""
         self._router = LentRouter(source, target, routes)
@@ -278,7 +309,8 @@ class BorrowingTranslator(Translator):
 def _engine(leg: Leg, given: Mapping[str, Any]) -> Engine:
     manifest = leg.model.manifest
     options = search_options(given, manifest.search, leg.model.tokenizer)
-    return Engine(leg.model, options, language_tag(leg.target, manifest), given.get("batch_size"))
+    tag = language_tag(leg.target, manifest)
+    return Engine(leg.model, options, tag, given.get("batch_size"), given.get("scores", True))
 
 
 def _for_string(make_job: _MakeSegmentJob, text: str) -> Job[Translation]:

@@ -96,6 +96,11 @@ class DecoderGraph(Graph):
         """Renew a state as `old` followed by `new`."""
         return self.multi_op("Concat", [self.renewal(name)], old, new, axis=axis)[0]
 
+    def normaliser(self, log_sum_exp: Callable[[], Value]) -> Value:
+        """What turns logits into log-probabilities. It is zero if the caller reads no scores."""
+        is_wanted = self.input("normalises", np.bool_, [1])
+        return self.choose(is_wanted, log_sum_exp, lambda: is_wanted.cast(np.float32))
+
     def score_named(self, log_probs: Callable[[], Value]) -> None:
         """Output the named ids' `log_probs`. Most steps name none, and skip those nodes."""
         has_any = self.named.size(2).cast(np.bool_)

@@ -3,36 +3,67 @@
 import numpy as np
 
 from beamlet.bundle import Precision
-from beamlet_export.families.description import MASKED, Array, Linear
+from beamlet_export.families.description import MASKED, Linear
 from beamlet_export.graph.builder import Value
-from beamlet_export.graph.interface import DecoderGraph, EncoderGraph
-from beamlet_export.graph.shortlist import Shortlist
+from beamlet_export.graph.interface import DecoderGraph
+from beamlet_export.graph.own_pieces import ListedTranslations
 from beamlet_export.graph.tables import BLOCK, make_table
 
 
-def _add_bias(logits: Value, bias: Array) -> Value:
-    """The bias also rules out the table's padding."""
-    padded = np.pad(bias, (0, -len(bias) % BLOCK), constant_values=MASKED)
-    return logits + padded if padded.any() else logits
+def project_nothing(graph: DecoderGraph) -> None:
+    """For a graph that is only run for its features and its attention."""
+    graph.output("ids", graph.named)
+    for name in ("log_probs", "named_log_probs"):
+        graph.output(name, graph.named.cast(np.float32))
 
 
-def _to_whole_blocks(values: Value, filler: float) -> Value:
-    """Pad the last axis."""
-    missing = values.op("Shape", start=-1).op("Neg").op("Mod", BLOCK)
-    return values.op("Pad", missing * [0, 1], filler, [-1])
+def project_all(graph: DecoderGraph, features: Value, layer: Linear, precision: Precision) -> None:
+    logits = make_table(layer.weight, precision).logits(features, layer)
+    best, ids = _top(logits, graph.count)
+    log_sum = graph.normaliser(lambda: graph.by_sentence(_log_sum_exp(logits, best, ids)))
+    named = graph.by_sentence(logits).op("GatherElements", graph.named, axis=2)
+    graph.output("ids", graph.by_sentence(ids))
+    graph.output("log_probs", graph.by_sentence(best) - log_sum)
+    graph.output("named_log_probs", named - log_sum)
 
 
-class FullProjection:
-    def __init__(self, layer: Linear, precision: Precision) -> None:
-        self._table, self._bias = make_table(layer.weight, precision), layer.bias_or_zeros
+def project_listed(
+    graph: DecoderGraph,
+    features: Value,
+    layer: Linear,
+    precision: Precision,
+    listed: list[int],
+    own: ListedTranslations,
+) -> None:
+    """One product scores the `listed` pieces for the whole batch, and a small one the rest."""
+    table, by_sentence = make_table(layer.weight, precision), graph.by_sentence(features)
+    logits, own_logits = table.logits(features, layer, listed), own.logits(graph, by_sentence)
+    best, columns = _top(logits, graph.count.op("Min", logits.size(1)))
 
-    def decode(self, graph: DecoderGraph, features: Value) -> None:
-        log_probs = _add_bias(self._table.logits(features), self._bias).op("LogSoftmax")
-        best, ids = _top(log_probs, graph.count)
-        graph.output("ids", graph.by_sentence(ids))
-        graph.output("log_probs", graph.by_sentence(best))
-        named = graph.by_sentence(log_probs).op("GatherElements", graph.named, axis=2)
-        graph.output("named_log_probs", named)
+    def log_sum_exp() -> Value:
+        """Of the list's own log-sum-exp and the rest, so that the list's logits are not copied."""
+        of_list = graph.by_sentence(_log_sum_exp(logits, best, columns))
+        shares = _to_whole_blocks(of_list.op("Concat", own_logits, axis=2)).op("LogSoftmax")
+        return of_list - shares.op("Gather", [0], axis=2)
+
+    def named_log_probs() -> Value:
+        """Any id may be named, listed or not, so that prefixes and glossaries still work."""
+        selection = table.select(graph.named, rank=3)
+        products = table.selected_logits(by_sentence.unsqueeze(2), selection).op("Squeeze", [2])
+        biases = graph.op("Gather", layer.bias_or_zeros, graph.named)
+        return (products + biases - log_sum).op("Min", 0.0)
+
+    log_sum = graph.normaliser(log_sum_exp)
+    padded = np.pad(listed, (0, -len(listed) % BLOCK), mode="edge")
+    own_ids = graph.per_sentence("own.ids", np.int64)
+    own_ids = own_ids.op("Expand", graph.op("Concat", graph.beam, [1], axis=0))
+    ids = graph.op("Gather", padded, graph.by_sentence(columns)).op("Concat", own_ids, axis=2)
+    scores = graph.by_sentence(best).op("Concat", own_logits, axis=2)
+    scores, places = graph.multi_op("TopK", 2, scores, graph.count.op("Min", scores.size(2)))
+    graph.output("ids", ids.op("GatherElements", places, axis=2))
+    is_allowed = scores.op("Greater", MASKED / 2)
+    graph.output("log_probs", is_allowed.op("Where", scores - log_sum, -np.inf))
+    graph.score_named(named_log_probs)
 
 
 def _top(scores: Value, count: Value) -> tuple[Value, Value]:
@@ -51,64 +82,13 @@ def _top(scores: Value, count: Value) -> tuple[Value, Value]:
     return best, block * BLOCK + places.op("Mod", BLOCK)
 
 
-class ShortlistProjection:
-    """Scores a fixed list of pieces and, for each sentence, the pieces of its own source.
+def _log_sum_exp(logits: Value, best: Value, columns: Value) -> Value:
+    """[rows, 1]. onnxruntime's LogSoftmax is far faster than its ReduceLogSumExp."""
+    log_probs = logits.op("LogSoftmax").op("GatherElements", columns, axis=1)
+    return (best - log_probs).op("Gather", [0], axis=1)
 
-    One list for a whole batch would be simpler, but a sentence would depend on its neighbours.
-    """
 
-    def __init__(self, layer: Linear, precision: Precision, shortlist: Shortlist) -> None:
-        self._table, self._bias = make_table(layer.weight, precision), layer.bias_or_zeros
-        self._listed = shortlist.ids
-        self._source_to_target = np.array(shortlist.source_to_target, np.int32)
-        self._unlisted = ~np.isin(np.arange(layer.outputs), shortlist.ids)
-
-    def encode(self, graph: EncoderGraph) -> None:
-        ids = graph.op("Gather", self._source_to_target, graph.source).cast(np.int64)
-        places = ids.indices(1)
-        is_earlier = places.op("Less", places.unsqueeze(1))
-        repeats = ids.unsqueeze(2).op("Equal", ids.unsqueeze(1)).op("And", is_earlier)
-        is_first = repeats.op("ReduceMax", [2], keepdims=0).op("Not")
-        is_new = (
-            graph.op("Gather", self._unlisted, ids).op("And", is_first).op("And", graph.is_real)
-        )
-        bias = is_new.op("Where", graph.op("Gather", self._bias, ids), MASKED)
-        weights = self._table.weights(ids.reshape(-1)).reshape(graph.sentences, ids.size(1), -1)
-        graph.per_sentence("own.ids", ids.unsqueeze(1))
-        graph.per_sentence("own.weights", weights.transpose(0, 2, 1))
-        graph.per_sentence("own.bias", bias.unsqueeze(1))
-
-    def decode(self, graph: DecoderGraph, features: Value) -> None:
-        by_sentence = graph.by_sentence(features)
-        logits = _add_bias(self._table.logits(features, self._listed), self._bias[self._listed])
-        best, columns = _top(logits.op("LogSoftmax"), graph.count.op("Min", logits.size(1)))
-        list_logit = (logits.op("GatherElements", columns, axis=1) - best).op("Gather", [0], axis=1)
-        best, columns, list_logit = map(graph.by_sentence, (best, columns, list_logit))
-
-        # One softmax over the source's own pieces and the list's log-sum-exp normalises both,
-        # without copying the list's logits.
-        own = by_sentence @ graph.per_sentence("own.weights") + graph.per_sentence("own.bias")
-        shares = _to_whole_blocks(list_logit.op("Concat", own, axis=2), MASKED).op("LogSoftmax")
-        list_share = shares.op("Gather", [0], axis=2)
-        own = shares.op("Gather", own.indices(2) + 1, axis=2)
-        scores = (best + list_share).op("Concat", own, axis=2)
-        best, places = graph.multi_op("TopK", 2, scores, graph.count.op("Min", scores.size(2)))
-
-        graph.output("ids", self._ids(graph, columns).op("GatherElements", places, axis=2))
-        graph.output("log_probs", best.op("Greater", MASKED / 2).op("Where", best, -np.inf))
-        log_sum = list_logit - list_share
-        graph.score_named(lambda: (self._named_logits(graph, by_sentence) - log_sum).op("Min", 0.0))
-
-    def _ids(self, graph: DecoderGraph, columns: Value) -> Value:
-        """For each hypothesis, the ids in those `columns` of the list, then its source's own."""
-        padded = np.pad(self._listed, (0, -len(self._listed) % BLOCK), mode="edge")
-        own = graph.per_sentence("own.ids", np.int64)
-        own = own.op("Expand", graph.op("Concat", graph.beam, [1], axis=0))
-        return graph.op("Gather", padded, columns).op("Concat", own, axis=2)
-
-    def _named_logits(self, graph: DecoderGraph, features: Value) -> Value:
-        """Any id may be named, listed or not, so that prefixes and glossaries still work."""
-        shape = graph.op("Concat", graph.named.op("Shape"), features.size(2), axis=0)
-        weights = self._table.weights(graph.named.reshape(-1)).op("Reshape", shape, allowzero=1)
-        products = (weights * features.unsqueeze(2)).op("ReduceSum", [3], keepdims=0)
-        return products + graph.op("Gather", self._bias, graph.named)
+def _to_whole_blocks(logits: Value) -> Value:
+    """Pads the last axis, so that a softmax sums alike in any batch."""
+    missing = logits.op("Shape", start=-1).op("Neg").op("Mod", BLOCK)
+    return logits.op("Pad", missing * [0, 1], MASKED, [-1])

@@ -7,8 +7,8 @@ import numpy as np
 
 from beamlet.bundle import Precision
 from beamlet.marian.bundle import Stored
-from beamlet_export.families.description import Array
-from beamlet_export.graph.builder import Value
+from beamlet_export.families.description import MASKED, Array, Linear
+from beamlet_export.graph.builder import CONTRIB, Value
 from beamlet_export.graph.matrices import (
     ZERO,
     int8_product,
@@ -34,15 +34,11 @@ class FloatTable:
 
     def embed(self, ids: Value) -> Value:
         """[ids] -> [ids, width]"""
-        return self.weights(ids)
-
-    def weights(self, ids: Value) -> Value:
-        """[ids, width]: the vectors whose products with the features are those ids' `logits`."""
         return ids.graph.op("Gather", self._rows, ids)
 
-    def logits(self, features: Value, ids: Sequence[int] | None = None) -> Value:
-        """[rows, width] -> [rows, all pieces or `ids`], padded to whole blocks."""
-        return features @ _columns(features, self._rows, ids)
+    def logits(self, features: Value, layer: Linear, ids: Sequence[int] | None = None) -> Value:
+        """[rows, width] -> [rows, all pieces or `ids`], padded to whole blocks, with the bias."""
+        return _plus(features @ _columns(features, self._rows, ids), _bias(layer, ids))
 
     def select(self, ids: Value, rank: int = 2) -> Selection:
         """Prepare a product for each list of `ids`, [..., n], which has `rank` axes."""
@@ -74,16 +70,20 @@ class Int8Table:
         return Stored(self._rows, False, self._scales, self._factors, self._mean)
 
     def embed(self, ids: Value) -> Value:
-        return self.weights(ids) + self._mean
-
-    def weights(self, ids: Value) -> Value:
         scales = ids.graph.op("Gather", self._scales, ids).unsqueeze(1)
         rows = ids.graph.op("Gather", self._rows, ids).cast(np.float32)
-        return (rows * scales).op("Mul", self._factors)
+        return (rows * scales).op("Mul", self._factors) + self._mean
 
-    def logits(self, features: Value, ids: Sequence[int] | None = None) -> Value:
+    def logits(self, features: Value, layer: Linear, ids: Sequence[int] | None = None) -> Value:
         scales = self._scales if ids is None else _padded(self._scales[list(ids)])
-        return int8_product(features * self._factors, _columns(features, self._rows, ids), scales)
+        columns, bias = _columns(features, self._rows, ids), _bias(layer, ids)
+        if not layer.input_range:
+            return _plus(int8_product(features * self._factors, columns, scales), bias)
+        # With one fixed scale, the kernel scales and adds as it writes, and saves two passes.
+        step = float(layer.input_range * self._factors.max() / 127)
+        rounded = (features * self._factors).op("QuantizeLinear", step, ZERO)
+        operands = columns, step, scales, ZERO, None, bias
+        return rounded.op("MatMulIntegerToFloat", *operands, domain=CONTRIB)
 
     def select(self, ids: Value, rank: int = 2) -> Selection:
         graph, across = ids.graph, ids.unsqueeze(-2)
@@ -102,6 +102,16 @@ class Int8Table:
 
 def make_table(weight: Array, precision: Precision) -> FloatTable | Int8Table:
     return Int8Table(weight) if precision == "int8" else FloatTable(weight)
+
+
+def _bias(layer: Linear, ids: Sequence[int] | None) -> Array:
+    """It also rules out the table's padding."""
+    bias = layer.bias_or_zeros if ids is None else layer.bias_or_zeros[list(ids)]
+    return np.pad(bias, (0, -len(bias) % BLOCK), constant_values=MASKED)
+
+
+def _plus(logits: Value, bias: Array) -> Value:
+    return logits + bias if bias.any() else logits
 
 
 def _padded(rows: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from beamlet.bundle.manifest import (
     ATTENTION,
+    FEATURES,
     FORMAT_VERSION,
     NEXT,
     Manifest,
@@ -14,6 +15,7 @@ from beamlet.bundle.storage import (
     ENCODER,
     GRAPHS,
     MANIFEST,
+    READER,
     SHORTLIST,
     SINGLE_FILE_SUFFIX,
     WEIGHTS,
@@ -26,10 +28,12 @@ __all__ = [
     "ATTENTION",
     "DECODER",
     "ENCODER",
+    "FEATURES",
     "FORMAT_VERSION",
     "GRAPHS",
     "MANIFEST",
     "NEXT",
+    "READER",
     "SHORTLIST",
     "SINGLE_FILE_SUFFIX",
     "WEIGHTS",

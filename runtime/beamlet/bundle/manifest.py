@@ -11,10 +11,11 @@ from beamlet.languages.codes import normalise_stored
 from beamlet.search import SearchOptions
 from beamlet.search.protocol import TargetIds
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 NEXT = ".next"  # after a state's name, the decoder output that renews it
 ATTENTION = "attention"  # before a layer's number, the decoder output with its attention weights
+FEATURES = "features"  # the decoder output from which the next piece is predicted
 
 # The file format. A field of a class is stored only if it is named here, so adding one to the
 # search's classes changes no file. Changing a list needs a new FORMAT_VERSION.
@@ -101,6 +102,16 @@ class Manifest:
     alignment_heads: tuple[tuple[int, int], ...] = ()
     states: tuple[StateSpec, ...] = ()
     files: dict[str, str] = field(default_factory=dict)  # name -> SHA-256
+
+    @property
+    def has_features(self) -> bool:
+        """Whether its decoder gives them out, as it does from format 3 on."""
+        return "reader.onnx" in self.files
+
+    @property
+    def has_narrow_shortlist(self) -> bool:
+        """Format 2 allowed a Firefox model only each sentence's own list, which loses words."""
+        return "shortlist.onnx" in self.files and not self.has_features
 
     def to_json(self) -> bytes:
         fields = {

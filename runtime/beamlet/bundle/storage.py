@@ -22,7 +22,8 @@ MANIFEST = "manifest.json"
 ENCODER = "encoder.onnx"
 DECODER = "decoder.onnx"
 SHORTLIST = "shortlist.onnx"
-GRAPHS = (ENCODER, DECODER, SHORTLIST)
+READER = "reader.onnx"  # the decoder without its output layer, to read given translations
+GRAPHS = (ENCODER, DECODER, SHORTLIST, READER)
 WEIGHTS = "weights.bin"
 SINGLE_FILE_SUFFIX = ".beamlet"
 

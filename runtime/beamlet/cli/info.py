@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from beamlet.bundle import Bundle
-from beamlet.bundle.storage import SHORTLIST
 from beamlet.cli import common
 from beamlet.engine.workers import thread_count
 from beamlet.inference import available_providers
@@ -57,9 +56,8 @@ def _describe(bundle: Bundle) -> dict[str, object]:
     if manifest.target:
         rows |= {
             "vocabulary": f"{manifest.target.count} pieces",
-            "shortlist": "lexical, for each sentence"
-            if SHORTLIST in manifest.files
-            else manifest.shortlist and f"{manifest.shortlist} pieces",
+            "shortlist": manifest.shortlist
+            and f"{manifest.shortlist} pieces, and each sentence's own",
             "search": f"beam size {search.beam_size}, length penalty {search.length_penalty}, "
             f"{search.min_length} to {search.max_length} pieces, stop {search.stop}",
         }

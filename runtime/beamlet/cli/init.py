@@ -13,7 +13,9 @@ from beamlet.project.discovery import propose_project
 
 
 @click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default=".")
+@click.argument(
+    "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default="."
+)
 @click.option("--from", "source", default="en", show_default=True, help="The source language.")
 @click.option("--to", default="", help="The targets, such as de,fr. By default, those with files.")
 def init(folder: Path, source: str, to: str) -> None:

@@ -57,6 +57,8 @@ def score(
             try:
                 results = translator.score(window, length_penalty=length_penalty)
             except TooLongError as error:
-                raise InputError(f"{corpus}, pair {done + error.index + 1}: {error.args[0]}") from error
+                raise InputError(
+                    f"{corpus}, pair {done + error.index + 1}: {error.args[0]}"
+                ) from error
             sink.write("".join(as_json_line(result) + "\n" for result in results).encode())
             done += len(window)

@@ -66,7 +66,9 @@ def sync(
 def _summarise(report: FileReport, is_check: bool) -> None:
     reporting.summarise(report, names_language=True)
     if is_check and report.is_outdated and not report.error:
-        counts = (f"{report.changes[kind]} {name}" for kind, name in _PROBLEMS if report.changes[kind])
+        counts = (
+            f"{report.changes[kind]} {name}" for kind, name in _PROBLEMS if report.changes[kind]
+        )
         click.echo(f"{report.output}: {', '.join(counts) or 'out of date'}", err=True)
 
 
@@ -75,6 +77,9 @@ _PROBLEMS: tuple[tuple[Change, str], ...] = (("new", "missing"), ("changed", "st
 
 def _table(result: SyncReport) -> str:
     kinds = get_args(Change)
-    rows = [("", *kinds), *((code, *(n[kind] for kind in kinds)) for code, n in result.changes.items())]
+    rows = [
+        ("", *kinds),
+        *((code, *(n[kind] for kind in kinds)) for code, n in result.changes.items()),
+    ]
     width = max(len(row[0]) for row in rows)
     return "\n".join(f"{name:{width}}" + "".join(f"{n:>10}" for n in row) for name, *row in rows)

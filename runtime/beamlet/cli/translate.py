@@ -19,11 +19,11 @@ from beamlet.driver.sources import plan
 from beamlet.driver.task import FileTask
 from beamlet.errors import InputError, OptionError
 from beamlet.io.paths import identity, is_folder
-from beamlet.resources.memory import Memory
 from beamlet.models.routing import require_routes
 from beamlet.project.spelling import FIELD, spelt
-from beamlet.search import StopRule
 from beamlet.resources.glossary import Glossary
+from beamlet.resources.memory import Memory
+from beamlet.search import StopRule
 from beamlet.translator import Translator
 
 _BETTER_MODEL = (
@@ -33,10 +33,16 @@ _BETTER_MODEL = (
 
 _file_flags = common.flags(
     click.option("--format", type=click.Choice(list(FORMATS), case_sensitive=False)),
-    click.option("--encoding", help="Of the input, if it is not UTF-8 and does not say what it is."),
-    click.option("--overwrite", is_flag=True, help="Replace an output, whatever people wrote in it."),
+    click.option(
+        "--encoding", help="Of the input, if it is not UTF-8 and does not say what it is."
+    ),
+    click.option(
+        "--overwrite", is_flag=True, help="Replace an output, whatever people wrote in it."
+    ),
     click.option("--skip-finished", is_flag=True, help="Leave outputs whose input is unchanged."),
-    click.option("--field", "fields", multiple=True, help="A column or key to translate: a pattern."),
+    click.option(
+        "--field", "fields", multiple=True, help="A column or key to translate: a pattern."
+    ),
     click.option("--skip-field", "skip_fields", multiple=True, help="One to leave. Both repeat."),
     click.option("--bilingual", is_flag=True, help="Keep the source beside its translation."),
     click.option("--syntax", help="Of a catalog's messages, such as icu or printf."),
@@ -115,7 +121,9 @@ def translate(
             keywords["memory"] = read(Memory, *own[: len(memories)]) if memories else None
             keywords["glossary"] = read(Glossary, own[-1]) if glossary else None
             others = [Path(_in_language(code, output)) for code in targets if output]
-            for report in _run(translator, keywords, inputs, output and in_language(output), others, own):
+            for report in _run(
+                translator, keywords, inputs, output and in_language(output), others, own
+            ):
                 reporting.summarise(report, names_language=len(targets) > 1)
                 reports.append(report)
     reporting.summarise_left_out(reports)
@@ -125,7 +133,11 @@ def translate(
 
 
 def _targets(
-    to: str | None, inputs: Sequence[Path], output: str | None, model: Path | None, source: str | None
+    to: str | None,
+    inputs: Sequence[Path],
+    output: str | None,
+    model: Path | None,
+    source: str | None,
 ) -> Sequence[str | None]:
     if to is None or "," not in to:
         return [to]
@@ -172,10 +184,14 @@ def _run(
     source = common.STDIN if list(inputs) == [common.STANDARD] else inputs[0]
     # `out/{lang}` is a folder, and `{lang}.json` is a file.
     is_per_language = len(output_folders) > 1 and output is not None and not output.suffix
-    into_folder = bool(typed and (typed.endswith(("/", os.sep)) or is_folder(typed) or is_per_language))
+    into_folder = bool(
+        typed and (typed.endswith(("/", os.sep)) or is_folder(typed) or is_per_language)
+    )
     if into_folder and source == common.STDIN:
         raise OptionError(f"{typed} is a folder: name a file in it for the standard input")
-    with reporting.progress_bar(is_wanted=output is not None or not sys.stdout.isatty()) as progress:
+    with reporting.progress_bar(
+        is_wanted=output is not None or not sys.stdout.isatty()
+    ) as progress:
         run = Run(translator, progress)
         if len(inputs) > 1 or is_folder(source) or into_folder:
             if output is None:
@@ -185,7 +201,9 @@ def _run(
             return
         if settings.skip_finished:
             raise OptionError("--skip-finished needs an output folder")
-        task = FileTask(FileReport(source, output), settings, sink=partial(common.open_output, None))
+        task = FileTask(
+            FileReport(source, output), settings, sink=partial(common.open_output, None)
+        )
         task.makes_folders = len(output_folders) > 1
         is_glossary = output and identity(output) in set(map(identity, other_inputs)) - {None}
         if is_glossary and not (settings.options.get("memory") and output and format_of(output)):

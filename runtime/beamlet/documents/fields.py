@@ -14,7 +14,9 @@ def matches(key: str, patterns: Sequence[str]) -> bool:
     parts = _loosely(key).split(".")
     names = [parts[-1], *(".".join(parts[: count + 1]) for count in range(len(parts)))]
     wanted = list(map(_loosely, patterns))
-    return any(name == pattern or fnmatchcase(name, pattern) for pattern in wanted for name in names)
+    return any(
+        name == pattern or fnmatchcase(name, pattern) for pattern in wanted for name in names
+    )
 
 
 def _loosely(name: str) -> str:

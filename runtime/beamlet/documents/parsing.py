@@ -47,7 +47,9 @@ def parse_document(content: str | bytes, format: str, name: str, context: Contex
             document: Document[str] = _merge(content, format, context)
         elif FORMATS[format].is_streamed:
             text = as_source(content).text
-            document = _Joined(list(module.parse_stream([text], name, context)), text.endswith("\n"))
+            document = _Joined(
+                list(module.parse_stream([text], name, context)), text.endswith("\n")
+            )
         else:
             document = module.parse(as_source(content), context)
     first_end = _LINE_END.search(context.existing_line_end or content)

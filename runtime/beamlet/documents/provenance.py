@@ -50,7 +50,9 @@ class Provenance:
     output leaves two.
     """
 
-    def __init__(self, versions: Sequence[Sequence[Origin]] = (), is_recorded: bool = False) -> None:
+    def __init__(
+        self, versions: Sequence[Sequence[Origin]] = (), is_recorded: bool = False
+    ) -> None:
         self.versions, self.is_recorded = versions, is_recorded
         self.is_current = False  # the existing output needs no change
         self.origins: list[Origin] = []  # of the new output, to be added by the merge

@@ -75,6 +75,8 @@ _XML_ROOT = re.compile(rb"(?:[^<]++|<!--.*?-->|<[?!][^<>]*+>?)*+<([\w.-]+)", re.
 def format_of(path: str | PathLike[str], head: bytes = b"") -> str | None:
     """The format that a file's extension names, if any. XML is told by `head`, its first bytes."""
     extension = PurePath(path).suffix.lower()
-    if extension in (".xml", ".ts") and (root := _XML_ROOT.match(head.replace(b"\0", b""))):  # or UTF-16
+    if extension in (".xml", ".ts") and (
+        root := _XML_ROOT.match(head.replace(b"\0", b""))
+    ):  # or UTF-16
         return next((n for n, f in FORMATS.items() if f.xml_root == root[1].decode()), None)
     return next((name for name, format in FORMATS.items() if extension in format.extensions), None)

@@ -35,7 +35,9 @@ def translate_file(
     catalog of messages, what people have translated in it is kept, unless `overwrite` is set.
     """
     keywords = {"format": format, "encoding": encoding, "overwrite": overwrite}
-    task = FileTask(FileReport(Path(source), Path(output)), Settings.of(translator, options | keywords))
+    task = FileTask(
+        FileReport(Path(source), Path(output)), Settings.of(translator, options | keywords)
+    )
     return run_one(Run(translator, progress, cancel), task)
 
 

@@ -123,7 +123,9 @@ class Output:
             if self.record:
                 self.record.begin(self.path, self.language, origins, set_aside)
             if not self._settings.overwrite and self._current_fingerprint() != self.fingerprint:
-                raise OutputError(f"{self.path} was saved during the run, and was left: run it again")
+                raise OutputError(
+                    f"{self.path} was saved during the run, and was left: run it again"
+                )
 
         with replacing(self.path, clears_stale=False, before_renaming=before_renaming) as sink:
             yield sink

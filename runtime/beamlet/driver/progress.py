@@ -25,7 +25,9 @@ class Meter:
         if not (self._progress and self._total):
             return None
         report, done, size = self._progress, self._done, self._size
-        return lambda share: report(min(1, (done + size * (first + share * (last - first))) / self._total))
+        return lambda share: report(
+            min(1, (done + size * (first + share * (last - first))) / self._total)
+        )
 
     def finish(self) -> None:
         if self._progress and self._total:

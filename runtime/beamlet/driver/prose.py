@@ -62,7 +62,9 @@ def is_prose(path: Path, folder: Path, settings: Settings, site: Site) -> bool:
     if FORMATS[format].is_streamed and FORMATS[format].has_fields:
         return bool(settings.fields)
     if format in ("yaml", "properties") or (path.suffix.lower() == ".json" and site.has_pages):
-        return _is_in_locale(PurePath(folder.absolute().name, path.relative_to(folder)), settings, site)
+        return _is_in_locale(
+            PurePath(folder.absolute().name, path.relative_to(folder)), settings, site
+        )
     return True
 
 

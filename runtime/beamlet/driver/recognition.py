@@ -20,7 +20,9 @@ _UNSUPPORTED = frozenset(
     """.split()  # noqa: SIM905
 )
 _MOSTLY_PROSE = frozenset({"rst", "adoc", "asciidoc", "org"})
-_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"[^"\n]*"\s*[,\]]')
+_JSON = re.compile(
+    rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:|\s*\[\s*"[^"\n]*"\s*[,\]]'
+)
 _CATALOG = re.compile(rb'(?m)^msgid +"|\A\s*<\?xml|<(?:xliff|resources|TS)[\s>]')
 
 
@@ -30,9 +32,13 @@ def choose_format(path: Path, head: bytes, settings: Settings) -> str:
         return settings.format
     format, extension = format_of(path, head), path.suffix.lower()
     if format is None and extension[1:] in _UNSUPPORTED | _MOSTLY_PROSE:
-        advice = '; `format="text"` reads its lines, markup and all' * (extension[1:] in _MOSTLY_PROSE)
+        advice = '; `format="text"` reads its lines, markup and all' * (
+            extension[1:] in _MOSTLY_PROSE
+        )
         raise _refusal(path, f"Beamlet cannot translate this kind of {extension} file", advice)
-    if not (format and FORMATS[format].is_binary) and (kind := binary_kind(head, settings.encoding)):
+    if not (format and FORMATS[format].is_binary) and (
+        kind := binary_kind(head, settings.encoding)
+    ):
         raise _refusal(path, f"this is {kind}")
     if format is None and _JSON.match(head):
         raise InputError(
@@ -48,7 +54,10 @@ def check_output_name(output: Path, format: str, settings: Settings) -> None:
     """An output's extension converts nothing, and nothing but a catalog replaces one."""
     has_content = bool(size_of(output))
     named = format_of(output, next(read_chunks(output), b"") if has_content else b"")
-    if FORMATS[format].converts_to and output.suffix.lower() not in ("", *FORMATS[format].converts_to):
+    if FORMATS[format].converts_to and output.suffix.lower() not in (
+        "",
+        *FORMATS[format].converts_to,
+    ):
         kinds = " or ".join(FORMATS[format].converts_to)
         raise OutputError(f"{output}: the text of a {format} file is written as {kinds}")
     if named in (None, TEXT, format) or FORMATS[format].converts_to:

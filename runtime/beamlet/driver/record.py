@@ -25,7 +25,6 @@ _AUTHORS = {"machine": True, "person": False}
 _SET_ASIDE = "set aside"
 
 
-
 @dataclass
 class Listing:
     """One output in one language. Version 1 of the record has no `versions`."""
@@ -55,13 +54,22 @@ class Record:
     def take_over(self, output: Path, other: "Record") -> None:
         """Until this one has a line of its own for it."""
         listings = other.listings(output).items()
-        self._listings[self.name_of(output)] = {code: Listing([[], *old.versions]) for code, old in listings if old.versions}
+        self._listings[self.name_of(output)] = {
+            code: Listing([[], *old.versions]) for code, old in listings if old.versions
+        }
 
     def begin(
         self, output: Path, language: str, origins: Sequence[Origin], set_aside: Sequence[SetAside]
     ) -> None:
         """Before the output is replaced. What a person wrote must be on the disk by then."""
-        event = {"writing": [self.name_of(output), language, _in_order(origins), [each[:2] for each in set_aside]]}
+        event = {
+            "writing": [
+                self.name_of(output),
+                language,
+                _in_order(origins),
+                [each[:2] for each in set_aside],
+            ]
+        }
         self._append(event, is_vital=bool(set_aside))
 
     def confirm(self, output: Path, language: str, is_multilingual: bool = False) -> None:
@@ -178,7 +186,9 @@ def _read(path: Path) -> tuple[dict[str, dict[str, Listing]], bool]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     listings: dict[str, dict[str, Listing]] = {}
     lines = text.split("\n")
-    is_version_1 = path.name == HIDDEN_NAME and '"version"' not in lines[0] and "<<<<<<<" not in text
+    is_version_1 = (
+        path.name == HIDDEN_NAME and '"version"' not in lines[0] and "<<<<<<<" not in text
+    )
     has_ended = is_version_1
     for number, line in enumerate(lines, 1):
         try:

@@ -1,7 +1,7 @@
 """Running tasks. Small files share the translator's batches, and a large one is streamed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from threading import Event
@@ -49,7 +49,9 @@ class Run:
     def reports(self, tasks: Sequence[FileTask]) -> Iterator[FileReport]:
         """In order, each once its output is written."""
         self._meter = Meter(tasks, self._progress)
-        opened = [task for task in tasks if _may_be_catalog(task)]  # each is a memory for the others
+        opened = [
+            task for task in tasks if _may_be_catalog(task)
+        ]  # each is a memory for the others
         for task in opened:
             with _reporting(task):
                 task.open()
@@ -60,7 +62,9 @@ class Run:
         size = 0
         for task in tasks:
             is_apart = _is_large(task) and not task.report.skipped
-            if waiting and (size >= WINDOW or is_apart or waiting[0][0].task.settings != task.settings):
+            if waiting and (
+                size >= WINDOW or is_apart or waiting[0][0].task.settings != task.settings
+            ):
                 self._finish(waiting)
                 yield from (each.report for each in held)
                 waiting, held, size = [], [], 0
@@ -87,10 +91,15 @@ class Run:
         if task.is_streamed and _is_large(task):
             task.write(self._streamed(task, languages))
             return []
-        parts = [_Part(task, each, languages, languages.detect(each.units)) for each in task.documents]
+        parts = [
+            _Part(task, each, languages, languages.detect(each.units)) for each in task.documents
+        ]
         if parts and not task.is_streamed and (language := main_language(parts[0].detected)):
             task.in_language(language)
-            parts = [_Part(task, each, languages, languages.detect(each.units)) for each in task.documents]
+            parts = [
+                _Part(task, each, languages, languages.detect(each.units))
+                for each in task.documents
+            ]
         languages.check()
         if not parts:
             task.write([])
@@ -127,7 +136,9 @@ class Run:
         self._meter.start({part.task for part in parts})
         for start in range(0, len(units), 2 * WINDOW):
             window = slice(start, start + 2 * WINDOW)
-            keywords["progress"] = self._meter.between(start / len(units), min(1, window.stop / len(units)))
+            keywords["progress"] = self._meter.between(
+                start / len(units), min(1, window.stop / len(units))
+            )
             results += translate_units(self._translator, units[window], languages[window], keywords)
         return results
 

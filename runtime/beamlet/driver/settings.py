@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, TypedDict
+from typing import Any, Self
 
 from beamlet.documents.document import Context
 from beamlet.documents.registry import FORMATS, TEXT
@@ -48,7 +48,9 @@ class Settings:
         if self.format is not None and self.format not in list(FORMATS):
             raise OptionError(f"`format` must be one of {', '.join(FORMATS)}")
         if self.jsonl and (self.reflow or self.bilingual):
-            raise OptionError("`jsonl` has a result for each line: leave out `reflow` and `bilingual`")
+            raise OptionError(
+                "`jsonl` has a result for each line: leave out `reflow` and `bilingual`"
+            )
         for name, patterns in (("fields", self.fields), ("skip_fields", self.skip_fields)):
             if not isinstance(patterns, list | tuple) or not all(type(p) is str for p in patterns):
                 raise OptionError(f"`{name}` must be a list of strings")

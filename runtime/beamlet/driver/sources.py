@@ -81,7 +81,9 @@ def refuse_clashes(reports: Sequence[FileReport], other_inputs: Sequence[Path] =
 class _Search:
     """Leaves out hidden files, and what any record on the way lists as a translation."""
 
-    def __init__(self, given: Path, output_folders: Collection[Hashable], settings: Settings) -> None:
+    def __init__(
+        self, given: Path, output_folders: Collection[Hashable], settings: Settings
+    ) -> None:
         self._output_folders, self._language = output_folders, settings.source_language
         self._outputs: set[str] = set()
         self._given = identity(given)
@@ -90,9 +92,15 @@ class _Search:
 
     def _read_records(self, folder: Path) -> None:
         for name in (HIDDEN_NAME, LOCK_NAME):
-            for output, language in Record(folder / name).outputs() if is_file(folder / name) else ():
+            for output, language in (
+                Record(folder / name).outputs() if is_file(folder / name) else ()
+            ):
                 # Translations may be translated onward: from their language, or by naming their folder.
-                is_source = serves(language, self._language) if self._language else identity(folder) == self._given
+                is_source = (
+                    serves(language, self._language)
+                    if self._language
+                    else identity(folder) == self._given
+                )
                 if not is_source:
                     self._outputs.add(os.path.abspath(output))  # noqa: PTH100
 

@@ -98,7 +98,9 @@ class PreparedDocument:
 class PreparedTexts:
     """The same for a list of texts, which are one another's neighbours as a file's lines are."""
 
-    def __init__(self, translator: Translator, texts: Sequence[str], options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, translator: Translator, texts: Sequence[str], options: Mapping[str, Any]
+    ) -> None:
         settings = Settings.of(translator, options)
         self.segments, self.options = check_texts(texts), settings.options
         self._languages = SourceLanguages(translator, settings, "the text")
@@ -127,7 +129,11 @@ def translate_document(
     document = PreparedDocument(translator, text, format, options, existing)
     try:
         results = translator.translate_segments(
-            document.segments, document.languages, progress=progress, cancel=cancel, **document.options
+            document.segments,
+            document.languages,
+            progress=progress,
+            cancel=cancel,
+            **document.options,
         )
     except BeamletError as error:
         raise document.locate(error) from None

@@ -1,7 +1,7 @@
 """One input on its way to one output. Opening it needs no model."""
 
 import codecs
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from beamlet.documents import parsing
 from beamlet.documents.document import Context, Document, Pairs
-from beamlet.documents.provenance import Origin, Provenance
+from beamlet.documents.provenance import Provenance
 from beamlet.documents.registry import FORMATS
 from beamlet.driver.outputs import Output, as_ours, fingerprint_of
 from beamlet.driver.recognition import check_output_name, choose_format
@@ -71,7 +71,9 @@ class FileTask:
     def in_language(self, language: str) -> None:
         """Reads it again, since a page keeps what is marked as being in another language."""
         self._provenance = Provenance(self._provenance.versions, self._provenance.is_recorded)
-        self._context = replace(self._context, source_language=language, provenance=self._provenance)
+        self._context = replace(
+            self._context, source_language=language, provenance=self._provenance
+        )
         self.report.format_warnings.clear()
         self._parse()
 
@@ -109,11 +111,15 @@ class FileTask:
 
     def _open_output(self, path: Path) -> Output:
         is_catalog = bool(self._format and self._format.is_catalog)
-        self._is_in_place = identity(path) is not None and identity(path) == identity(self.report.source)
+        self._is_in_place = identity(path) is not None and identity(path) == identity(
+            self.report.source
+        )
         if self._format and not self._is_in_place:
             check_output_name(path, self.report.format or "", self.settings)
         is_source_kept = not self._is_in_place or bool(self._format and self._format.is_bilingual)
-        return Output(path, self.find_record(path, is_catalog) if is_source_kept else None, self.settings)
+        return Output(
+            path, self.find_record(path, is_catalog) if is_source_kept else None, self.settings
+        )
 
     def _make_context(self, format: str) -> Context:
         output = self._output
@@ -121,7 +127,8 @@ class FileTask:
             self.settings.context(format, self.name, self.report.warn_of_format),
             output_name=output.path.name if output else "",
             linked_anchors=self.linked_anchors,
-            wants_bom=self._has_bom or codecs.lookup(self.settings.encoding or "utf-8").name != "utf-8",
+            wants_bom=self._has_bom
+            or codecs.lookup(self.settings.encoding or "utf-8").name != "utf-8",
             learn=self.approved_pairs.append,
         )
         if not (output and self._is_merged):
@@ -146,7 +153,13 @@ class FileTask:
 
     def _judge_whole_file(self, output: Output) -> None:
         report, settings = self.report, self.settings
-        how = [report.format, settings.bilingual, settings.reflow, settings.fields, settings.skip_fields]
+        how = [
+            report.format,
+            settings.bilingual,
+            settings.reflow,
+            settings.fields,
+            settings.skip_fields,
+        ]
         data = read_chunks(report.source) if is_file(report.source) else ()
         source = self._source_fingerprint = fingerprint_of(chain([repr(how).encode()], data))
         is_ours, current = output.standing(source)
@@ -154,7 +167,9 @@ class FileTask:
             current = output.as_persons(source)
             report.warn_of_format(1, f"{output.path} was there already, and is kept as a person's")
         report.is_outdated = not current
-        report.changes["kept" if current else "new" if output.fingerprint is None else "changed"] += 1
+        report.changes[
+            "kept" if current else "new" if output.fingerprint is None else "changed"
+        ] += 1
         if current and (settings.skip_finished or not is_ours or not self._format):
             report.skipped = True
             if not self._is_dry_run:
@@ -181,7 +196,9 @@ class FileTask:
             report.wrong_arguments = self._provenance.wrong_arguments
             is_current = self._provenance.is_current or self._format.is_catalog
             is_missing = self._output is not None and self._output.fingerprint is None
-            report.is_outdated = bool(changes["new"] or changes["changed"] or is_missing or not is_current)
+            report.is_outdated = bool(
+                changes["new"] or changes["changed"] or is_missing or not is_current
+            )
 
     def _counted(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         for chunk in chunks:

@@ -51,11 +51,17 @@ class SourceLanguages:
         if self._problem(found.language):
             return warned(result, f"no model is installed for {found.language}, so it was left")
         is_sure = found.confidence >= SURE_ENOUGH
-        return result if is_sure else warned(result, f"its language was taken to be {found.language}")
+        return (
+            result if is_sure else warned(result, f"its language was taken to be {found.language}")
+        )
 
     def check(self, as_it_is: bool = False) -> None:
         """At the end: a document of which nothing could be translated is an error."""
-        if self._last and not self._has_translated and (problem := self._problem(self._last.language)):
+        if (
+            self._last
+            and not self._has_translated
+            and (problem := self._problem(self._last.language))
+        ):
             about_file = InputError(f"{self._name} seems to be in {self._last.language}: {problem}")
             raise problem if as_it_is else about_file
 

@@ -10,13 +10,13 @@ from typing import Any, Literal, NamedTuple
 
 from beamlet.bundle import Manifest
 from beamlet.engine.alignment import AttentionMap, piece_ranges, source_ranges
-from beamlet.engine.calls import Job, Operation, ModelCall
+from beamlet.engine.calls import Job, ModelCall, Operation
 from beamlet.engine.loaded_model import LoadedModel
 from beamlet.engine.operations import Align, Search, batch_size_for
 from beamlet.engine.tokenizers import Tokenizer
 from beamlet.errors import OptionError, TooLongError
 from beamlet.search import Hypothesis, Request, SearchOptions
-from beamlet.search.options import MAX_LENGTH
+from beamlet.search.options import MAX_LENGTH, Example
 from beamlet.search.protocol import Floats
 
 # A model with byte pieces can spell these, and a line break would shift every later line.
@@ -34,6 +34,8 @@ class Sentence(NamedTuple):
     text: str
     prefix: str = ""
     terms: tuple[tuple[str, ...], ...] = ()  # each is the spellings that would satisfy it
+    examples: tuple[Example, ...] = ()
+    wants_attention: bool = False  # it will be aligned, so its search should keep that
 
 
 class Output(NamedTuple):
@@ -41,6 +43,7 @@ class Output(NamedTuple):
     tokens: tuple[tuple[str, float], ...]  # each piece, with its log-probability
     hit_limit: bool
     ids: tuple[int, ...] = ()  # one for each of `tokens`
+    attention: Floats | None = None
 
 
 class Engine:
@@ -50,9 +53,12 @@ class Engine:
         options: SearchOptions,
         language_tag: tuple[int, ...],
         batch_size: int | None,
+        is_scored: bool = True,
     ) -> None:
+        self.path, self.read_entries = model.path, model.read_entries
+        self.can_be_steered, self._is_scored = model.manifest.has_features, is_scored
         self.manifest, self.tokenizer, self.options = model.manifest, model.tokenizer, options
-        self._model, self._language_tag, self._batch_size = model, language_tag, batch_size
+        self._model, self.language_tag, self._batch_size = model, language_tag, batch_size
         self._first_search = self._search_with(options)
 
     def translate(self, sentences: Sequence[Sentence]) -> Job[list[list[Output]]]:
@@ -74,10 +80,16 @@ class Engine:
 
     def align(self, pairs: Sequence[tuple[Sentence, Output]]) -> Job[list[AttentionMap | None]]:
         """Each pair's attention, from the heads that the bundle trusts, if the model has any."""
-        requests = [Request(self.source_ids(given.text), found.ids) for given, found in pairs]
+        unseen = [pair for pair in pairs if pair[1].attention is None]
+        requests = [Request(self.source_ids(given.text), found.ids) for given, found in unseen]
         batch_size = batch_size_for(self.manifest, _FORCING, self._batch_size)
-        found = yield from _call_model(Align(self._model, batch_size), requests)
-        return [self._attention(*pair, weights) for pair, weights in zip(pairs, found, strict=True)]
+        read = iter((yield from _call_model(Align(self._model, batch_size), requests)))
+        return [
+            self._attention(
+                given, found, next(read) if found.attention is None else found.attention
+            )
+            for given, found in pairs
+        ]
 
     def score(self, source: str, translation: str) -> Job[Output]:
         """Rate a given translation, by forcing it as the prefix of a search."""
@@ -89,11 +101,11 @@ class Engine:
         return output
 
     def source_ids(self, text: str) -> tuple[int, ...]:
-        return source_ids(text, self.manifest, self.tokenizer, self._language_tag)
+        return source_ids(text, self.manifest, self.tokenizer, self.language_tag)
 
     def _search_with(self, options: SearchOptions) -> Search:
         batch_size = batch_size_for(self.manifest, options, self._batch_size)
-        return Search(self._model, options, batch_size)
+        return Search(self._model, options, batch_size, self._is_scored)
 
     def _request(self, sentence: Sentence) -> Request:
         source = self.source_ids(sentence.text)
@@ -101,7 +113,14 @@ class Engine:
         if self.tokenizer.unknown_id in prefix:
             raise OptionError(f"this model cannot write all of the prefix {sentence.prefix!r}")
         terms = tuple(map(self._spellings, sentence.terms))
-        return Request(source, tuple(prefix), terms, self.tokenizer.fuses)
+        return Request(
+            source,
+            tuple(prefix),
+            terms,
+            self.tokenizer.fuses,
+            sentence.examples,
+            sentence.wants_attention,
+        )
 
     def _spellings(self, term: tuple[str, ...]) -> tuple[tuple[int, ...], ...]:
         """Each spelling as a word of its own, and joined on, as after an apostrophe."""
@@ -113,7 +132,14 @@ class Engine:
         return tuple(dict.fromkeys(map(tuple, spellings)))
 
     def _search(self, search: Search, requests: Sequence[Request]) -> Job[list[list[Output]]]:
-        found: list[list[Hypothesis]] = yield from _call_model(search, requests)
+        recent, settings = self._model.recent, (search.options, search.is_scored)
+        found = [recent.get((settings, request)) or [] for request in requests]
+        missing = [index for index, ranked in enumerate(found) if not ranked]
+        answers = yield from _call_model(search, [requests[index] for index in missing])
+        for index, ranked in zip(missing, answers, strict=True):
+            found[index] = ranked
+            if ranked:
+                recent.put((settings, requests[index]), ranked)
         if not all(found):
             raise OptionError("these options leave the model nothing that it may write")
         return [[self._output(hypothesis) for hypothesis in ranked] for ranked in found]
@@ -130,8 +156,9 @@ class Engine:
     def _output(self, hypothesis: Hypothesis) -> Output:
         text = _CONTROLS.sub(" ", self.tokenizer.decode(hypothesis.ids)).strip()
         pieces = map(self.tokenizer.piece, hypothesis.ids)
-        tokens = tuple(zip(pieces, hypothesis.log_probs, strict=True))
-        return Output(text, tokens, hypothesis.hit_limit, hypothesis.ids)
+        log_probs = hypothesis.log_probs if self._is_scored else [0.0] * len(hypothesis.ids)
+        tokens = tuple(zip(pieces, log_probs, strict=True))
+        return Output(text, tokens, hypothesis.hit_limit, hypothesis.ids, hypothesis.attention)
 
 
 def _call_model(operation: Operation, requests: Sequence[Request]) -> Job[list[Any]]:

@@ -1,17 +1,20 @@
 """What a worker can do with a batch. Equal operations share batches, whoever ordered them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from beamlet.bundle import SHORTLIST, Manifest
+from beamlet.bundle import Manifest
 from beamlet.engine.loaded_model import LoadedModel
-from beamlet.inference import reporting_memory
+from beamlet.inference import OnnxModel, reporting_memory
+from beamlet.inference.watching import WatchedDecoding
 from beamlet.search import Hypothesis, Request, SearchOptions, search
-from beamlet.search.protocol import Floats
+from beamlet.search.beam import needs_beam
+from beamlet.search.protocol import Decoding, Floats
+from beamlet.search.steering import SteeredDecoding
 
 _DEFAULT_ROWS = 256  # hypotheses in a batch: enough to keep the int8 products near their peak
 _DEFAULT_SENTENCES = 128  # each has keys and values of its own, which are most of the memory
-_SHORTLIST_SENTENCES = 64  # each also has output weights of its own
+_NARROW_SENTENCES = 64  # each also has most output weights of its own
 _MAX_ROWS = 4096  # whatever `batch_size` says: more is no faster, and takes gigabytes
 
 
@@ -20,7 +23,7 @@ def batch_size_for(manifest: Manifest, options: SearchOptions, wanted: int | Non
         return wanted or 1
     if wanted:
         return min(wanted, _MAX_ROWS // options.beam_size)
-    sentences = _SHORTLIST_SENTENCES if SHORTLIST in manifest.files else _DEFAULT_SENTENCES
+    sentences = _NARROW_SENTENCES if manifest.has_narrow_shortlist else _DEFAULT_SENTENCES
     return min(sentences, _DEFAULT_ROWS // options.beam_size)
 
 
@@ -29,6 +32,7 @@ class Search:
     model: LoadedModel
     options: SearchOptions
     batch_size: int
+    is_scored: bool = True  # if not, a greedy search may give logits for log-probabilities
 
     @property
     def max_cores(self) -> int:
@@ -38,7 +42,54 @@ class Search:
         self, requests: Sequence[Request], cores: int, checkpoint: Callable[[], None]
     ) -> list[list[Hypothesis]]:
         with reporting_memory():
-            return search(self.model.graphs(cores), requests, self.options, None, checkpoint)
+            model = _ModelForBatch(self, self.model.graphs(cores), requests, checkpoint)
+            return model.with_attention(search(model, requests, self.options, None, checkpoint))
+
+
+class _ModelForBatch:
+    """Does no more than these requests need: scores, attention, and steering by examples."""
+
+    def __init__(
+        self,
+        operation: Search,
+        graphs: OnnxModel,
+        requests: Sequence[Request],
+        checkpoint: Callable[[], None],
+    ) -> None:
+        self.target_ids = graphs.target_ids
+        self._operation, self._graphs, self._requests = operation, graphs, requests
+        self._checkpoint = checkpoint
+        self._watched: WatchedDecoding | None = None
+
+    def encode(self, sources: Sequence[Sequence[int]], max_beam: int, max_steps: int) -> Decoding:
+        operation, graphs, requests = self._operation, self._graphs, self._requests
+        is_steered = any(request.examples for request in requests)
+        stores = (
+            operation.model.keys.stores(graphs, requests, self._checkpoint) if is_steered else []
+        )
+        decoding = graphs.encode(sources, max_beam, max_steps)
+        if not (operation.is_scored or is_steered or needs_beam(requests, operation.options)):
+            decoding.stepper.skip_normaliser()
+        if not (is_steered or any(request.wants_attention for request in requests)):
+            return decoding
+        self._watched = graphs.watched(decoding, len(sources), is_steered)
+        if not is_steered:
+            return self._watched
+        return SteeredDecoding(self._watched, stores, operation.model.keys.whitening(graphs))
+
+    def with_attention(self, found: list[list[Hypothesis]]) -> list[list[Hypothesis]]:
+        wanted = [
+            (row, rank)
+            for row, request in enumerate(self._requests)
+            if request.wants_attention
+            for rank in range(len(found[row]))
+        ]
+        if wanted and self._watched and self._watched.attention is not None:
+            maps = self._watched.attention_of([(row, found[row][rank].ids) for row, rank in wanted])
+            for (row, rank), weights in zip(wanted, maps, strict=True):
+                own = weights[:, : len(self._requests[row].source)].copy()
+                found[row][rank] = replace(found[row][rank], attention=own)
+        return found
 
 
 @dataclass(frozen=True)

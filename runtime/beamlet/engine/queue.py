@@ -12,7 +12,7 @@ from itertools import count, islice
 from typing import Any
 
 from beamlet.engine.batch import Batch, Recipients
-from beamlet.engine.calls import Call, JobState, Operation, ModelCall, Waiting
+from beamlet.engine.calls import Call, JobState, ModelCall, Operation, Waiting
 
 _JOBS_PER_TURN = 64
 _LOOK_AHEAD = 512  # calls that are asked to fill a batch

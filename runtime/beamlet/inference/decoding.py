@@ -25,6 +25,7 @@ class CompactDecoding:
         self.stepper = BoundStepper(session, states, "cpu") if cache else Stepper(session, states)
         for name, array in (encoded | (cache.tensors if cache else {})).items():
             self.stepper.feed(name, array)
+        self.stepper.feed("normalises", np.array([True]))
         self._per_sentence = {
             state.name: encoded[state.name] for state in states if state.role == "sentence"
         }
@@ -80,6 +81,7 @@ class FixedDecoding:
         """`shape` is the most sentences, hypotheses a sentence, and steps."""
         sentences, beam, steps = shape
         self.stepper = BoundStepper(session, states, device)
+        self.stepper.feed("normalises", np.array([True]))
         for state in states:
             if state.role == "cache":
                 size = (sentences * beam, state.heads, steps, state.size)

@@ -1,14 +1,16 @@
 """A bundle's encoder and decoder, as a model for the search."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 import numpy as np
 from onnxruntime import OrtValue
 
-from beamlet.bundle import ATTENTION, DECODER, ENCODER, SHORTLIST, Bundle
+from beamlet.bundle import ATTENTION, DECODER, ENCODER, READER, SHORTLIST, Bundle
 from beamlet.inference.decoding import CompactDecoding, FixedDecoding
 from beamlet.inference.kv_cache import Cache, Spares
-from beamlet.inference.sessions import Device, open_session
+from beamlet.inference.sessions import Device, Session, open_session
+from beamlet.inference.watching import WatchedDecoding
 from beamlet.search.finished import fill_gaps
 from beamlet.search.protocol import Floats, Ints
 
@@ -38,6 +40,7 @@ class OnnxModel:
         self._device = device
         self._encoder = open_session(bundle, ENCODER, device, threads)
         self._decoder = open_session(bundle, DECODER, device, threads)
+        self._open_reader = cache(partial(open_session, bundle, READER, device, threads))
         has_shortlist = SHORTLIST in bundle.manifest.files
         self._shortlist = (
             open_session(bundle, SHORTLIST, device, threads) if has_shortlist else None
@@ -47,8 +50,13 @@ class OnnxModel:
     def encode(
         self, sources: Sequence[Sequence[int]], max_beam: int, max_steps: int
     ) -> CompactDecoding | FixedDecoding:
+        return self._encode(sources, max_beam, max_steps, self._decoder)
+
+    def _encode(
+        self, sources: Sequence[Sequence[int]], max_beam: int, max_steps: int, decoder: Session
+    ) -> CompactDecoding | FixedDecoding:
         if self._device != "cpu":
-            return self.encode_in_fixed_rows(sources, max_beam, max_steps)
+            return self.encode_in_fixed_rows(sources, max_beam, max_steps, decoder)
         inputs = pad_sources(sources)
         count, width = inputs["source"].shape
         caches = [state for state in self._states if state.role == "cache"]
@@ -58,10 +66,14 @@ class OnnxModel:
         if self._shortlist:  # not in parts: it pads every list to the batch's longest
             found = self._shortlist.run(None, inputs)
             encoded.update(zip(self._shortlist.output_names, found, strict=True))
-        return CompactDecoding(self._decoder, self._states, encoded, count, cache)
+        return CompactDecoding(decoder, self._states, encoded, count, cache)
 
     def encode_in_fixed_rows(
-        self, sources: Sequence[Sequence[int]], max_beam: int, max_steps: int
+        self,
+        sources: Sequence[Sequence[int]],
+        max_beam: int,
+        max_steps: int,
+        decoder: Session | None = None,
     ) -> CompactDecoding | FixedDecoding:
         inputs, encoded = pad_sources(sources), dict[str, OrtValue]()
         for session in filter(None, (self._encoder, self._shortlist)):
@@ -73,7 +85,12 @@ class OnnxModel:
             session.run_with_iobinding(binding)
             encoded |= dict(zip(session.output_names, binding.get_outputs(), strict=True))
         shape = (len(sources), max_beam, max_steps)
-        return FixedDecoding(self._decoder, self._states, encoded, shape, self._device)
+        return FixedDecoding(decoder or self._decoder, self._states, encoded, shape, self._device)
+
+    def watched(
+        self, decoding: CompactDecoding | FixedDecoding, sentences: int, with_features: bool
+    ) -> WatchedDecoding:
+        return WatchedDecoding(decoding, sentences, self._alignment_heads, with_features)
 
     def attention(
         self,
@@ -87,28 +104,43 @@ class OnnxModel:
         """
         if not self._alignment_heads:
             return [None] * len(sources)
+        return [weights for _, weights in self.read(sources, outputs, checkpoint, False)]
+
+    def read(
+        self,
+        sources: Sequence[Sequence[int]],
+        outputs: Sequence[Sequence[int]],
+        checkpoint: Callable[[], None] | None = None,
+        with_features: bool = True,
+    ) -> list[tuple[Floats, Floats | None]]:
+        """The decoder's features [output, width] and attention as it is made to write `outputs`."""
         lengths = np.array([len(output) for output in outputs])
-        decoding = self.encode(sources, 1, int(lengths.max()))
-        decoding.stepper.watch(list(self._alignment_heads))
-        maps = np.zeros((len(sources), lengths.max(), max(map(len, sources))), np.float32)
-        fed = np.full(maps.shape[:2], self.target_ids.start)
+        decoder = self._open_reader() if with_features else self._decoder
+        encoded = self._encode(sources, 1, int(lengths.max()), decoder)
+        encoded.stepper.skip_normaliser()
+        decoding = self.watched(encoded, len(sources), with_features)
+        fed = np.full((len(sources), lengths.max()), self.target_ids.start)
         for row, output in enumerate(outputs):
             fed[row, 1 : len(output)] = output[:-1]
-        live = np.arange(len(sources))
+        live, features = np.arange(len(sources)), np.empty((*fed.shape, 0), np.float32)
         for step in range(lengths.max()):
             if checkpoint:
                 checkpoint()
             tokens = fed[live, step, None]
             decoding.step(tokens, 1, tokens[:, :, None][:, :, :0])
-            heads = [
-                decoding.watched(name)[:, kept] for name, kept in self._alignment_heads.items()
-            ]
-            maps[live, step] = np.concatenate(heads, axis=1).mean(axis=1)[:, 0, : maps.shape[2]]
+            if with_features:
+                if not step:
+                    features = np.empty((*fed.shape, decoding.features.shape[2]), np.float32)
+                features[live, step] = decoding.features[:, 0]
             if (goes_on := lengths[live] > step + 1).any():
                 rows = fill_gaps(goes_on)
                 live = live[rows]
                 decoding.select(rows, np.zeros((len(rows), 1), np.int64))
-        return [maps[row, : lengths[row], : len(source)] for row, source in enumerate(sources)]
+        maps = decoding.attention_of([*enumerate(outputs)]) if self._alignment_heads else None
+        return [
+            (features[row, : lengths[row]], maps[row][:, : len(source)].copy() if maps else None)
+            for row, source in enumerate(sources)
+        ]
 
     def _find_alignment_heads(self, trusted: Sequence[tuple[int, int]]) -> dict[str, Ints | slice]:
         """For each of the decoder's attention outputs, the heads to use: by default, all."""

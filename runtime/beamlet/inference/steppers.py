@@ -24,6 +24,10 @@ class Stepper:
         self.watched = {name: np.empty(0) for name in names}
         self._outputs = [*Candidates._fields, *(name + NEXT for name in self._renewed), *names]
 
+    def skip_normaliser(self) -> None:
+        """From now on, scores may be logits. They rank as log-probabilities do."""
+        self.feed("normalises", np.array([False]))
+
     def feed(self, name: str, value: np.ndarray) -> None:
         """Set an input until it is set again, if this graph takes it."""
         if name in self._inputs:

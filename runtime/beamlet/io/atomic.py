@@ -79,7 +79,9 @@ def _status(path: Path) -> os.stat_result | None:
         return None
 
 
-def _write_then_rename(path: Path, old: os.stat_result | None, before_renaming: Callable[[], None]) -> Iterator[BinaryIO]:
+def _write_then_rename(
+    path: Path, old: os.stat_result | None, before_renaming: Callable[[], None]
+) -> Iterator[BinaryIO]:
     if old:
         path.open("ab").close()  # a rename would overrule a read-only file
     partial = path.with_name(_PARTIAL.format(secrets.token_hex(4)))

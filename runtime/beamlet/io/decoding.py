@@ -106,7 +106,7 @@ def binary_kind(head: bytes, encoding: str | None) -> str | None:
     for utf16 in ("utf-16-le", "utf-16-be"):
         as_utf16 = head.decode(utf16, "ignore")
         if re.search("[ \n]", as_utf16) and "".join(as_utf16.split()).isprintable():
-            return f"binary data, unless it is text for `encoding=\"{utf16}\"`"
+            return f'binary data, unless it is text for `encoding="{utf16}"`'
     return "binary data, not text"
 
 

@@ -69,7 +69,9 @@ def detect_language(text: str, prefer: Iterable[str] = ()) -> Detection | None:
 def is_telling(text: str, found: Detection) -> bool:
     """Whether a text shows its language clearly enough to differ from the texts around it."""
     size = len(_prose(text).encode())
-    return size >= _SENTENCE_BYTES and found.confidence >= (_SURE if size < _LONG_BYTES else SURE_ENOUGH)
+    return size >= _SENTENCE_BYTES and found.confidence >= (
+        _SURE if size < _LONG_BYTES else SURE_ENOUGH
+    )
 
 
 def foreign_language(text: str, expected: str | None) -> str | None:

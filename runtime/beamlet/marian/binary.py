@@ -117,9 +117,10 @@ def read_lexicon(path: Path, source_pieces: int, target_pieces: int) -> Lexicon:
         offsets, ids = reader.array("<i8", offset_count), reader.array("<u4", id_count)
     except ValueError as error:
         raise damaged(path, str(error)) from error
-    if offset_count != source_pieces + 1 or ids.max(initial=0) >= target_pieces:
+    if not 1 < offset_count <= source_pieces + 1 or ids.max(initial=0) >= target_pieces:
         raise BundleError(f"{path} is damaged, or is the shortlist of another model")
-    counts = np.diff(offsets)
+    # Until 2021, Marian ended the table at the last piece that has a translation.
+    counts = np.pad(np.diff(offsets), (0, source_pieces + 1 - offset_count))
     if offsets[0] != 0 or offsets[-1] != id_count or counts.min() < 0:
         raise damaged(path, "its offsets are out of order")
     if counts.max() > MAX_TRANSLATIONS:

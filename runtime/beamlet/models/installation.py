@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
@@ -25,6 +24,7 @@ from beamlet.models.store import (
 
 _FROM_CATALOGUE = "Firefox "  # how the manifest's name starts
 _MAX_SIDE_FILE_BYTES = 100_000_000  # a vocabulary or shortlist, whose size no catalogue states
+_PROBES, _PROBE_BYTES = 32, 64
 _LABELS = {"source_language", "target_language", "licence"}  # what can be set on a ready bundle
 
 
@@ -83,9 +83,10 @@ class Installation:
             if not (self.name or is_ready):
                 name = names.name_with_languages(name, manifest)
             if (old := find_installed(names.check_name(name))) and not self.force:
-                if _sound_manifest(old) != manifest:
+                if (installed := _sound_manifest(old)) == manifest:
+                    return self._done(name, old, "kept")
+                if not (installed and _is_upgrade(old, staging / "bundle")):
                     raise _name_taken(name)
-                return self._done(name, old, "kept")
             return self._done(name, move_in(staging / "bundle", name, staging), "added")
 
     def _add_listed(
@@ -98,7 +99,7 @@ class Installation:
             if (old := find_installed(name)) and not self.force:
                 found = describe(name, old)
                 suits = found.origin == origin if is_chosen_size else _same_pair(found, model)
-                if suits and not self.settings and _sound_manifest(old):
+                if suits and not self.settings and _is_current(old):
                     return self._done(name, old, "kept")
                 # What came from the catalogue can be fetched again, so it is safe to replace.
                 if not (found.origin or "").startswith(_FROM_CATALOGUE + model.name):
@@ -148,12 +149,15 @@ class Installation:
 
 
 def _converter() -> Callable[..., Any]:
-    """Found by name, so that the runtime, and an app frozen from it, needs none of the exporter."""
-    if not (find_spec("onnx") and find_spec("beamlet_export")):
+    """A plug-in, so that the runtime, and an app frozen from it, needs none of the exporter."""
+    from importlib.metadata import entry_points
+
+    found = entry_points(group="beamlet.converters")
+    if not (found and find_spec("onnx")):
         raise BundleError(
             'converting a model needs onnx. In Beamlet\'s folder, run: pip install ".[convert]"'
         )
-    convert: Callable[..., Any] = import_module("beamlet_export").convert
+    convert: Callable[..., Any] = next(iter(found)).load()
     return convert
 
 
@@ -175,6 +179,33 @@ def _sound_manifest(path: Path) -> Manifest | None:
         return Bundle(path).manifest
     except BundleError:
         return None
+
+
+def _is_current(path: Path) -> bool:
+    manifest = _sound_manifest(path)
+    return manifest is not None and manifest.has_features
+
+
+def _is_upgrade(old: Path, new: Path) -> bool:
+    """Whether both hold one model, and only the first is in an older format.
+
+    A fine-tuned model has its origin's names and vocabulary, so the weights must agree too.
+    """
+    before, after = Bundle(old), Bundle(new)
+    if before.manifest.has_features or not after.manifest.has_features:
+        return False
+    names = {
+        (b.manifest.family, b.manifest.source_language, b.manifest.target_language)
+        for b in (before, after)
+    }
+    starts = range(
+        0, len(before.weights.data) - _PROBE_BYTES, len(before.weights.data) // _PROBES + 1
+    )
+    weights = bytes(after.weights.data)
+    found = [
+        bytes(before.weights.data[start : start + _PROBE_BYTES]) in weights for start in starts
+    ]
+    return len(names) == 1 and sum(found) > len(found) / 2
 
 
 def _name_taken(name: str) -> OptionError:

@@ -33,8 +33,9 @@ class Router:
         target: str | None,
         device: str,
         threads: int,
+        caches: bool = True,
     ) -> None:
-        self._load = partial(LoadedModel, device=device, threads=threads)
+        self._load = partial(LoadedModel, device=device, threads=threads, caches=caches)
         self._models: dict[Path, LoadedModel] | None = {}
         self._routes: dict[tuple[str, str], list[Leg]] = {}
         self._sources: dict[str, list[str]] = {}
@@ -109,7 +110,9 @@ class Router:
 class LentRouter(Router):
     """It has the routes that it is given, and loads nothing."""
 
-    def __init__(self, source: str, target: str, routes: Mapping[str, Sequence[LoadedModel]]) -> None:
+    def __init__(
+        self, source: str, target: str, routes: Mapping[str, Sequence[LoadedModel]]
+    ) -> None:
         super().__init__(None, source, target, "cpu", 1)
         assert self.target
         self._sources[self.target] = [self.target, *routes]

@@ -15,7 +15,12 @@ from beamlet.languages.codes import normalise
 CONFIG_NAME = "beamlet.toml"
 
 _MAX_BYTES = 1_000_000
-_KINDS = {str: "a string", list: "a list of strings", dict: "a table of strings", bool: "true or false"}
+_KINDS = {
+    str: "a string",
+    list: "a list of strings",
+    dict: "a table of strings",
+    bool: "true or false",
+}
 _PATHS = (str, dict)  # one for all languages, which may hold {lang}, or one for each
 _SHARED: dict[str, tuple[type, ...]] = {"glossary": _PATHS, "memory": _PATHS, "protect": (list,)}
 _OF_PROJECT = {"source": (str,), "targets": (list,), "models": (dict,), **_SHARED}
@@ -88,7 +93,10 @@ def _project(folder: Path, settings: dict[str, Any]) -> Project:
 
 
 def _check(
-    table: Mapping[str, Any], kinds: Mapping[str, tuple[type, ...]], required: tuple[str, ...], place: str
+    table: Mapping[str, Any],
+    kinds: Mapping[str, tuple[type, ...]],
+    required: tuple[str, ...],
+    place: str,
 ) -> None:
     for name, value in table.items():
         if name not in kinds:
@@ -96,7 +104,9 @@ def _check(
             raise OptionError(f"unknown setting {name!r}{place}{close}")
         inner = value.values() if isinstance(value, dict) else value if type(value) is list else ()
         if not isinstance(value, kinds[name]) or not all(isinstance(each, str) for each in inner):
-            raise OptionError(f"{name}{place} must be {' or '.join(map(_KINDS.__getitem__, kinds[name]))}")
+            raise OptionError(
+                f"{name}{place} must be {' or '.join(map(_KINDS.__getitem__, kinds[name]))}"
+            )
     if missing := [name for name in required if not table.get(name)]:
         raise OptionError(f"the setting {missing[0]!r} is missing{place}")
 

@@ -15,7 +15,16 @@ from beamlet.io.paths import size_of
 from beamlet.languages.codes import from_locale, is_code_for, normalise, normalise_stored
 from beamlet.project.spelling import FIELD
 
-_NOT_THE_PROJECTS = {"node_modules", "vendor", "venv", "site-packages", "build", "dist", "target", "site"}
+_NOT_THE_PROJECTS = {
+    "node_modules",
+    "vendor",
+    "venv",
+    "site-packages",
+    "build",
+    "dist",
+    "target",
+    "site",
+}
 _DOCS = ("docs", "doc", "documentation")
 _CODE = r"[a-z]{2,3}(?:[-_](?:r?[A-Z]{2}|[A-Z][a-z]{3}))?"
 
@@ -31,15 +40,26 @@ def propose_project(
     """The text of a `beamlet.toml`. Its targets are those given, or else those that have files."""
     root, source = Path(folder), normalise(source)
     files = list(_files(root))
-    proposals = list(dict.fromkeys(filter(None, (_catalog(root, name, files, source) for name in files))))
+    proposals = list(
+        dict.fromkeys(filter(None, (_catalog(root, name, files, source) for name in files)))
+    )
     proposals += _pages(files, source)
     if not proposals:
         raise InputError(f"found no catalog in {source} and no folder of pages under {root}")
     found = (code for proposal in proposals for code in _languages(root, proposal.output))
-    codes = list(map(normalise, targets)) or sorted({c for c in found if not is_code_for(c, source)})
-    lines = [f'source = "{source}"', f"targets = {json.dumps(codes)}" + '  # such as ["de", "fr"]' * (not codes)]
+    codes = list(map(normalise, targets)) or sorted(
+        {c for c in found if not is_code_for(c, source)}
+    )
+    lines = [
+        f'source = "{source}"',
+        f"targets = {json.dumps(codes)}" + '  # such as ["de", "fr"]' * (not codes),
+    ]
     for proposal in proposals:
-        lines += ["", "[[files]]", *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in proposal._asdict().items())]
+        lines += [
+            "",
+            "[[files]]",
+            *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in proposal._asdict().items()),
+        ]
     return "\n".join(lines) + "\n"
 
 
@@ -59,14 +79,22 @@ def _catalog(root: Path, name: str, files: list[str], source: str) -> _Proposal 
     if format == "xcstrings":
         return _Proposal(name, name)
     if format == "android":
-        is_default = folder.endswith("values/") and "<string" in (root / name).read_text("utf-8", "replace")
+        is_default = folder.endswith("values/") and "<string" in (root / name).read_text(
+            "utf-8", "replace"
+        )
         return _Proposal(name, f"{folder[:-1]}-{{android}}/{file}") if is_default else None
     if file.endswith(".pot"):
-        is_nested = any(f.startswith(folder) and f.endswith(f"/LC_MESSAGES/{stem}.po") for f in files)
-        return _Proposal(name, folder + (f"{{locale}}/LC_MESSAGES/{stem}.po" if is_nested else "{locale}.po"))
+        is_nested = any(
+            f.startswith(folder) and f.endswith(f"/LC_MESSAGES/{stem}.po") for f in files
+        )
+        return _Proposal(
+            name, folder + (f"{{locale}}/LC_MESSAGES/{stem}.po" if is_nested else "{locale}.po")
+        )
     own = rf"(?<![^/._-]){re.escape(source.partition('-')[0])}(?:[-_][A-Z]{{2}})?(?=[/.])"
     if found := list(re.finditer(own, name)):
-        has_underscores = format in ("po", "properties", "qt") or re.search(r"\.arb$|_locales/", name)
+        has_underscores = format in ("po", "properties", "qt") or re.search(
+            r"\.arb$|_locales/", name
+        )
         field = "{locale}" if has_underscores or "_" in found[-1][0] else "{lang}"
         return _Proposal(name, name[: found[-1].start()] + field + name[found[-1].end() :])
     if format == "properties" and re.fullmatch(r"(?i)[a-z]*(?:messages|bundle|strings)", stem):
@@ -83,7 +111,9 @@ def _pages(files: list[str], source: str) -> list[_Proposal]:
                 above = "".join(f"{part}/" for part in folders[: folders.index(source)])
                 proposals[above] = _Proposal(above + source, above + "{lang}")
             elif folders and folders[0] in _DOCS:
-                proposals.setdefault(f"{folders[0]}/", _Proposal(folders[0], f"{folders[0]}/{{lang}}"))
+                proposals.setdefault(
+                    f"{folders[0]}/", _Proposal(folders[0], f"{folders[0]}/{{lang}}")
+                )
     return list(proposals.values())
 
 
@@ -96,6 +126,8 @@ def _languages(root: Path, output: str) -> Iterator[str]:
     before, after = output[: field.start()], output[field.end() :]
     for name in glob.glob(f"{glob.escape(before)}*{glob.escape(after)}", root_dir=root):  # noqa: PTH207
         code = Path(name).as_posix()[len(before) : len(name) - len(after)]
-        standard = re.fullmatch(_CODE, code) and normalise_stored(from_locale(code.replace("-r", "-")))
+        standard = re.fullmatch(_CODE, code) and normalise_stored(
+            from_locale(code.replace("-r", "-"))
+        )
         if standard and cldr_locale(standard) and (after or len(standard.partition("-")[0]) == 2):
             yield standard

@@ -24,7 +24,9 @@ _WILDCARD = re.compile(r"[*?[]")
 _OWN_NAME = re.compile(r"\{(?:path|dir|name|stem)\}")
 
 
-def entry_settings(project: Project, entry: FilesEntry, target: str, project_memory: bool) -> Settings:
+def entry_settings(
+    project: Project, entry: FilesEntry, target: str, project_memory: bool
+) -> Settings:
     return Settings(
         source_language=project.source,
         target_language=normalise(target),
@@ -39,11 +41,17 @@ def entry_settings(project: Project, entry: FilesEntry, target: str, project_mem
     )
 
 
-def entry_tasks(project: Project, entry: FilesEntry, target: str, settings: Settings) -> list[FileTask]:
+def entry_tasks(
+    project: Project, entry: FilesEntry, target: str, settings: Settings
+) -> list[FileTask]:
     given = project.folder / entry.input
-    is_shared = FORMATS.get(entry.format or format_of(entry.output) or "", FORMATS["text"]).is_multilingual
+    is_shared = FORMATS.get(
+        entry.format or format_of(entry.output) or "", FORMATS["text"]
+    ).is_multilingual
     if not (FIELD.search(entry.output) or is_shared or len(project.targets) == 1):
-        raise InputError(f"the output {entry.output} needs {{lang}}, or all languages would share it")
+        raise InputError(
+            f"the output {entry.output} needs {{lang}}, or all languages would share it"
+        )
 
     def is_excluded(path: Path) -> bool:
         name = Path(os.path.relpath(path, project.folder)).as_posix()
@@ -72,7 +80,9 @@ def entry_tasks(project: Project, entry: FilesEntry, target: str, settings: Sett
     if not found:
         raise InputError(f"the input {entry.input} matches no file")
     anchors = Site(found).anchors
-    return [FileTask(FileReport(p, every[p, target]), settings, linked_anchors=anchors) for p in found]
+    return [
+        FileTask(FileReport(p, every[p, target]), settings, linked_anchors=anchors) for p in found
+    ]
 
 
 def _output(pattern: str, path: Path, is_glob: bool) -> Path:
@@ -80,5 +90,10 @@ def _output(pattern: str, path: Path, is_glob: bool) -> Path:
     path = path.with_suffix(output_suffix(path))
     if not _OWN_NAME.search(pattern):
         return Path(pattern, path) if is_glob else Path(pattern)
-    parts = {"{path}": path.as_posix(), "{dir}": path.parent.as_posix(), "{name}": path.name, "{stem}": path.stem}
+    parts = {
+        "{path}": path.as_posix(),
+        "{dir}": path.parent.as_posix(),
+        "{name}": path.name,
+        "{stem}": path.stem,
+    }
     return Path(_OWN_NAME.sub(lambda field: parts[field[0]], pattern))

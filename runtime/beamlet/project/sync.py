@@ -16,12 +16,12 @@ from beamlet.driver.task import FileTask
 from beamlet.errors import OptionError
 from beamlet.io.paths import identity, is_file
 from beamlet.languages.codes import normalise
-from beamlet.resources.memory import Memory
 from beamlet.models.routing import require_routes
 from beamlet.project.config import FilesEntry, Project, find_config, read_project
 from beamlet.project.planning import entry_settings, entry_tasks
 from beamlet.project.spelling import spelt
 from beamlet.resources.glossary import Glossary
+from beamlet.resources.memory import Memory
 from beamlet.translator import ProgressCallback, Translator
 
 StrPath = str | os.PathLike[str]
@@ -103,7 +103,11 @@ def _chosen(config: Project, targets: Iterable[str] | None) -> list[str]:
 
 
 def _plan(
-    config: Project, target: str, records: Records, project_memory: bool, overwrite: Sequence[StrPath]
+    config: Project,
+    target: str,
+    records: Records,
+    project_memory: bool,
+    overwrite: Sequence[StrPath],
 ) -> _Plan:
     plan, afresh = [], {identity(Path(path)) for path in overwrite} - {None}
     for entry in config.files:
@@ -131,22 +135,30 @@ def _translated(
     code = normalise(target)
     model = config.models.get(code)
     path = config.folder / model if model and os.path.lexists(config.folder / model) else model
-    with Translator(path, source=config.source, target=code, threads=threads, device=device) as translator:
+    with Translator(
+        path, source=config.source, target=code, threads=threads, device=device
+    ) as translator:
         for entry, tasks in plan:
             options = tasks[0].settings.options if tasks else {}  # which all of them share
             if glossary := _path_for(config, entry, entry.glossary, target):
                 options["glossary"] = Glossary.from_file(glossary, languages=(config.source, code))
             if memory := _path_for(config, entry, entry.memory, target):
                 options["memory"] = Memory.from_file(memory, languages=(config.source, code))
-        yield from Run(translator, progress, cancel).reports([t for _, tasks in plan for t in tasks])
+        yield from Run(translator, progress, cancel).reports(
+            [t for _, tasks in plan for t in tasks]
+        )
 
 
-def _path_for(config: Project, entry: FilesEntry, paths: str | dict[str, str], target: str) -> Path | None:
+def _path_for(
+    config: Project, entry: FilesEntry, paths: str | dict[str, str], target: str
+) -> Path | None:
     """A pattern for all languages need not have a file for each, but must for one."""
     if isinstance(paths, dict):
         return config.folder / paths[normalise(target)] if normalise(target) in paths else None
     every = {code: config.folder / spelt(paths, code, entry.spelling) for code in config.targets}
-    is_missing_alone = not os.path.lexists(every[target]) and any(map(os.path.lexists, every.values()))
+    is_missing_alone = not os.path.lexists(every[target]) and any(
+        map(os.path.lexists, every.values())
+    )
     return None if is_missing_alone else every[target]
 
 
@@ -154,7 +166,9 @@ def _is_shared(report: FileReport) -> bool:
     return report.output is not None and report.output.suffix == ".xcstrings"
 
 
-def _obsolete(records: Records, reports: Sequence[FileReport], targets: Sequence[str]) -> list[Path]:
+def _obsolete(
+    records: Records, reports: Sequence[FileReport], targets: Sequence[str]
+) -> list[Path]:
     current = {os.path.abspath(report.output) for report in reports if report.output}  # noqa: PTH100
     languages = set(map(normalise, targets))
     return [

@@ -30,7 +30,9 @@ class Glossary(Termbase):
         terms: dict[str, str] = {}
         for source, target in read_plain_pairs(Path(path), encoding, languages, columns):
             if not source or not target:
-                raise InputError(f"{path}: the term {source or target!r} has an empty cell beside it")
+                raise InputError(
+                    f"{path}: the term {source or target!r} has an empty cell beside it"
+                )
             if terms.setdefault(source, target) != target:
                 raise InputError(f"{path}: {source!r} is both {terms[source]!r} and {target!r}")
         return cls(terms)

@@ -10,7 +10,9 @@ from beamlet.text.segment import Segment
 _TABLES = (".tsv", ".csv", ".tsv.gz", ".csv.gz")
 
 
-def read_plain_pairs(path: Path, encoding: str, languages: Languages, columns: str | None) -> Iterator[Pair]:
+def read_plain_pairs(
+    path: Path, encoding: str, languages: Languages, columns: str | None
+) -> Iterator[Pair]:
     """Of a catalog, only the finished entries."""
     from beamlet.documents.catalogs.pairs import is_catalog, read_catalog_pairs
 

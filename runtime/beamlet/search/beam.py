@@ -30,6 +30,10 @@ class Step(NamedTuple):
     continues: Flags
 
 
+def needs_beam(requests: Sequence[Request], options: SearchOptions) -> bool:
+    return options.beam_size > 1 or options.exhaustive or any(r.terms for r in requests)
+
+
 def search(
     model: Model,
     requests: Sequence[Request],
@@ -43,8 +47,7 @@ def search(
     """
     if not requests:
         return []
-    needs_beam = options.beam_size > 1 or options.exhaustive or any(r.terms for r in requests)
-    if not needs_beam and not on_step:
+    if not needs_beam(requests, options) and not on_step:
         return greedy_search(model, requests, options, checkpoint)
     beams = _Beams(model, requests, options)
     while len(beams.sentences):

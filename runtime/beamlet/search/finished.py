@@ -1,7 +1,7 @@
 """Finished hypotheses: how they rank, and when a sentence needs no more of them."""
 
 from bisect import insort
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,7 @@ class Hypothesis:
     log_probs: tuple[float, ...]  # one for each id
     score: float  # sum(log_probs) / len(ids) ** length_penalty
     hit_limit: bool
+    attention: Floats | None = field(default=None, compare=False)  # [ids, source], if wanted
 
     @classmethod
     def of(cls, ids: Ints, log_probs: Floats, options: SearchOptions, hit_limit: bool) -> Self:

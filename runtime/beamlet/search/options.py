@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -19,12 +19,24 @@ MAX_EXHAUSTIVE_SEQUENCES = 100_000
 _LENGTH_ALLOWANCE = 10  # a very short source may need many times its own length
 
 
+class Example(NamedTuple):
+    """A person's translation of a similar sentence."""
+
+    source: tuple[int, ...]
+    target: tuple[int, ...]
+    lacking: tuple[int, ...] = ()  # places in `source` of words that the new sentence lacks
+    new: tuple[int, ...] = ()  # places in the new sentence of words that `source` lacks
+    barred: tuple[int, ...] = ()  # places in `target` that translate the lacking words
+
+
 @dataclass(frozen=True)
 class Request:
     source: tuple[int, ...]
     prefix: tuple[int, ...] = ()  # the output starts with these ids
     terms: tuple[tuple[tuple[int, ...], ...], ...] = ()  # it holds one spelling of each term
     fuses: Callable[[int, int], bool] | None = None  # a term fused with its neighbour is not one
+    examples: tuple[Example, ...] = ()
+    wants_attention: bool = False
 
 
 @dataclass(frozen=True)

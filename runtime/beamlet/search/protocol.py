@@ -49,6 +49,13 @@ class Decoding(Protocol):
         ...
 
 
+class Watched(Decoding, Protocol):
+    """It also shows the last step's workings."""
+
+    features: Floats  # [sentences, beam, width], as the output layer reads them
+    attention: Floats | None  # [sentences, beam, source]
+
+
 class Model(Protocol):
     @property
     def target_ids(self) -> TargetIds: ...

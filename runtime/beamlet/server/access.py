@@ -40,8 +40,15 @@ class OtherSitesGuard:
     def _problem(self, headers: Headers) -> str | None:
         origin, host = headers.get("origin"), _host_name(headers.get("host", "localhost"))
         # Our own page's origin is the name that the request was sent to, which is checked below.
-        is_own = origin is not None and origin.lower().partition("://")[2] == headers.get("host", "?").lower()
-        if origin is not None and not is_own and self._origins.isdisjoint({origin.lower(), ANY_ORIGIN}):
+        is_own = (
+            origin is not None
+            and origin.lower().partition("://")[2] == headers.get("host", "?").lower()
+        )
+        if (
+            origin is not None
+            and not is_own
+            and self._origins.isdisjoint({origin.lower(), ANY_ORIGIN})
+        ):
             return f"Pages from {origin} may not use this server: see --allow-origin"
         if self._checks_host and not (is_loopback(host) or host in self._hosts):
             return f"This server does not answer to the name {host}: see --allow-host"

@@ -14,14 +14,14 @@ from starlette.responses import JSONResponse, Response
 from beamlet.documents.registry import TEXT
 from beamlet.driver.source_language import detect_together
 from beamlet.io.jsonl import as_json
-from beamlet.results import Translation
-from beamlet.server.per_pair import Resources
 from beamlet.languages.codes import AUTO, ENGLISH
+from beamlet.results import Translation
 from beamlet.server import files
 from beamlet.server.detection import detection_json
 from beamlet.server.fields import Fields
 from beamlet.server.model_pool import ModelPool
 from beamlet.server.offered_languages import StoreWatcher, addable_languages, api_code
+from beamlet.server.per_pair import Resources
 from beamlet.server.refusals import RefusalError
 from beamlet.server.settings import Settings
 from beamlet.server.texts import HTML, Answer, TextJob
@@ -49,7 +49,9 @@ class Api:
         format, alternatives = fields.word("format", TEXT), fields.alternatives()
         if format not in (TEXT, HTML):
             raise RefusalError(400, f"{format} format is not supported")
-        answers = await self._answers(fields, format, {"n_best": alternatives + 1 if alternatives else None})
+        answers = await self._answers(
+            fields, format, {"n_best": alternatives + 1 if alternatives else None}
+        )
         columns: dict[str, list[Any]] = {"translatedText": [answer.text for answer in answers]}
         if fields.word("source").lower() == AUTO:
             columns["detectedLanguage"] = [detection_json(answer.detected) for answer in answers]
@@ -69,7 +71,9 @@ class Api:
         warnings = [{"sentence": index, "kind": kind} for index, kinds in placed for kind in kinds]
         body = as_json(result) | {"warnings": warnings}
         detected = answer.detected and api_code(answer.detected.language)
-        return JSONResponse(body | {"tokens": [], "detected_language": detected, "kinds": answer.warnings})
+        return JSONResponse(
+            body | {"tokens": [], "detected_language": detected, "kinds": answer.warnings}
+        )
 
     async def _answers(self, fields: Fields, format: str, options: dict[str, Any]) -> list[Answer]:
         texts, source, target = fields.texts(), fields.word("source"), fields.word("target")
@@ -90,7 +94,10 @@ class Api:
             pairs = await run(threads, files.detect_pairs, file, keywords, target, languages)
         else:
             pairs = [languages.pair(source, target)]
-        keywords = self._resources.options_for(pairs[0].source if len(pairs) == 1 else None, target) | keywords
+        keywords = (
+            self._resources.options_for(pairs[0].source if len(pairs) == 1 else None, target)
+            | keywords
+        )
         ticket, cancel = fields.word("ticket", "-"), Event()
         self._progress[ticket] = 0.0
 

@@ -22,7 +22,9 @@ def connection_limit() -> int:
     import resource
 
     files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-    return MAX_CONNECTIONS if files < 0 else max(4, min(MAX_CONNECTIONS, (files - _SPARE_FILES) // 2))
+    return (
+        MAX_CONNECTIONS if files < 0 else max(4, min(MAX_CONNECTIONS, (files - _SPARE_FILES) // 2))
+    )
 
 
 class BoundedProtocol(HttpToolsProtocol):
@@ -38,8 +40,12 @@ class BoundedProtocol(HttpToolsProtocol):
         self._wait(HEAD_SECONDS)
         still_open = [each for each in self.connections if not each.transport.is_closing()]
         if len(still_open) > connection_limit():  # whoever has waited longest makes room
-            waiting = (each for each in still_open if isinstance(each, BoundedProtocol) and each._is_idle)
-            min(waiting, key=BoundedProtocol._deadline)._refuse(503, "The server has too many connections")
+            waiting = (
+                each for each in still_open if isinstance(each, BoundedProtocol) and each._is_idle
+            )
+            min(waiting, key=BoundedProtocol._deadline)._refuse(
+                503, "The server has too many connections"
+            )
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._wait(None)

@@ -14,7 +14,10 @@ def pairs_for(
     texts: Sequence[str], detected: Sequence[Detection | None], target: str, languages: Languages
 ) -> list[LanguagePair]:
     """The commonest first. It is an error if the texts are clearly in none that has a model."""
-    each = (languages_in(text, found, languages.codes) for text, found in zip(texts, detected, strict=True))
+    each = (
+        languages_in(text, found, languages.codes)
+        for text, found in zip(texts, detected, strict=True)
+    )
     sources = [code for code, _ in Counter(code for codes in each for code in codes).most_common()]
     reached = [code for code in sources if languages.reaches(code, target)]
     is_sure = any(found and found.confidence >= SURE_ENOUGH for found in detected)

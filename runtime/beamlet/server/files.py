@@ -38,7 +38,9 @@ def check_extension(file: Upload) -> None:
 def detect_pairs(
     file: Upload, keywords: Mapping[str, Any], target: str, languages: Languages
 ) -> list[LanguagePair]:
-    settings = Settings(target_language=target, encoding=file.encoding, fields=keywords.get("fields", ()))
+    settings = Settings(
+        target_language=target, encoding=file.encoding, fields=keywords.get("fields", ())
+    )
     task = _task(file, settings, BytesIO())
     task.open()
     texts = [unit.text for document in task.documents for unit in document.units]

@@ -23,7 +23,9 @@ _FIELDS = {"id", "text", "texts", "from", "to", "format", "options", "cancel"}
 _FAREWELL_SECONDS = 1  # for the last answers, after a signal
 
 
-def answer_lines(translator: Translator, requests: BinaryIO, sink: BinaryIO, resources: Resources | None = None) -> None:
+def answer_lines(
+    translator: Translator, requests: BinaryIO, sink: BinaryIO, resources: Resources | None = None
+) -> None:
     """Until `requests` ends and all are answered. This closes the translator."""
     with closing(_Server(translator, sink, resources or Resources())) as server:
         for line in _lines(requests):
@@ -111,7 +113,9 @@ class _Server:
         if "format" in request:
             return self._submit_document(request, options)
         document = PreparedTexts(self._translator, texts, given_options(options))
-        future = self._translator.submit_segments(document.segments, document.languages, **document.options)
+        future = self._translator.submit_segments(
+            document.segments, document.languages, **document.options
+        )
         render = _render_one if "text" in request else _render_all
         return _Pending(request.get("id"), future, lambda results: render(document.finish(results)))
 
@@ -119,7 +123,9 @@ class _Server:
         if "text" not in request:
             raise InputError('a request with a "format" has one "text"')
         document = PreparedDocument(self._translator, request["text"], request["format"], options)
-        future = self._translator.submit_segments(document.segments, document.languages, **document.options)
+        future = self._translator.submit_segments(
+            document.segments, document.languages, **document.options
+        )
         return _Pending(request.get("id"), future, partial(_render_document, document))
 
     def _write_answers(self) -> None:
@@ -152,7 +158,9 @@ def _render_all(results: list[SegmentTranslation]) -> dict[str, Any]:
     return {"results": list(map(as_json, results))}
 
 
-def _render_document(document: PreparedDocument, results: list[SegmentTranslation]) -> dict[str, Any]:
+def _render_document(
+    document: PreparedDocument, results: list[SegmentTranslation]
+) -> dict[str, Any]:
     found = document.finish(results)
     return {"result": {"text": found.text, "warnings": [w._asdict() for w in found.warnings]}}
 

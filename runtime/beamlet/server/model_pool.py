@@ -52,7 +52,9 @@ class ModelPool:
         self._changed = asyncio.Event()
 
     @asynccontextmanager
-    async def translator(self, source: str, target: str, pairs: Sequence[LanguagePair]) -> AsyncIterator[Translator]:
+    async def translator(
+        self, source: str, target: str, pairs: Sequence[LanguagePair]
+    ) -> AsyncIterator[Translator]:
         """Its models stay loaded within the block. Leaving it cancels whatever still runs.
 
         `source` may be `auto`. It then has as many of `pairs` as the limit has room for.

@@ -113,7 +113,9 @@ class StoreWatcher:
     def only_pair(self) -> tuple[str | None, str | None]:
         """Where just one model is served."""
         model, *others = self._languages.models
-        return (None, None) if others or len(model.targets) != 1 else (model.source, model.targets[0])
+        return (
+            (None, None) if others or len(model.targets) != 1 else (model.source, model.targets[0])
+        )
 
     async def languages(self) -> Languages:
         """`beamlet models` changes the folder's time. Copying files into a bundle does not."""

@@ -8,8 +8,8 @@ from typing import Any
 
 from beamlet.errors import OptionError
 from beamlet.languages.codes import normalise, serves
-from beamlet.resources.memory import Memory
 from beamlet.resources.glossary import Glossary
+from beamlet.resources.memory import Memory
 
 _Languages = tuple[str | None, str | None]
 _FOR_PAIR = re.compile(r"([a-z]{2,3}(?:-[A-Z]\w+)?)-([a-z]{2,3}(?:-[A-Z]\w+)?)=(.+)")
@@ -19,7 +19,10 @@ class Resources:
     """Each is named as `en-fr=terms.tsv`. The pair may be left out where the server has just one."""
 
     def __init__(
-        self, glossaries: Sequence[str] = (), memories: Sequence[str] = (), only: _Languages = (None, None)
+        self,
+        glossaries: Sequence[str] = (),
+        memories: Sequence[str] = (),
+        only: _Languages = (None, None),
     ) -> None:
         self._options: defaultdict[_Languages, dict[str, Any]] = defaultdict(dict)
         for languages, (path, *others) in _by_pair(glossaries, only).items():

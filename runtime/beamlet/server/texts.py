@@ -56,7 +56,9 @@ class TextJob(NamedTuple):
         detected = await asyncio.to_thread(detect_each, prose, languages.codes)
         await asyncio.to_thread(pairs_for, prose, detected, target, languages)
         places: defaultdict[str, list[int]] = defaultdict(list)
-        answers = [Answer(text, detected=found) for text, found in zip(texts, detected, strict=True)]
+        answers = [
+            Answer(text, detected=found) for text, found in zip(texts, detected, strict=True)
+        ]
         for place, found in enumerate(detected):
             if found and (found.language == AUTO or languages.reaches(found.language, target)):
                 places[found.language].append(place)
@@ -65,11 +67,17 @@ class TextJob(NamedTuple):
         for source, group in places.items():
             own = [prose[place] for place in group], [detected[place] for place in group]
             pairs = await asyncio.to_thread(pairs_for, *own, target, languages)
-            translated = await self.translate([texts[place] for place in group], source, target, pairs)
+            translated = await self.translate(
+                [texts[place] for place in group], source, target, pairs
+            )
             for place, answer in zip(group, translated, strict=True):
-                found = Detection(pairs[0].source, SURE_ENOUGH) if source == AUTO else detected[place]
+                found = (
+                    Detection(pairs[0].source, SURE_ENOUGH) if source == AUTO else detected[place]
+                )
                 doubt = ["language"] if found and found.confidence < SURE_ENOUGH else []
-                answers[place] = answer._replace(detected=found, warnings=[*answer.warnings, *doubt])
+                answers[place] = answer._replace(
+                    detected=found, warnings=[*answer.warnings, *doubt]
+                )
         return answers
 
     def _prose(self, texts: Sequence[str]) -> Sequence[str]:
@@ -83,10 +91,14 @@ async def _translate_html(
     translator: Translator, texts: Sequence[str], options: Mapping[str, Any]
 ) -> list[Answer]:
     """A page may take long to parse and to render, so the event loop does neither."""
-    pages = await asyncio.to_thread(lambda: [PreparedDocument(translator, t, HTML, options) for t in texts])
+    pages = await asyncio.to_thread(
+        lambda: [PreparedDocument(translator, t, HTML, options) for t in texts]
+    )
     segments = [segment for page in pages for segment in page.segments]
     languages = [language for page in pages for language in page.languages]
-    results = iter(await asyncio.wrap_future(translator.submit_segments(segments, languages, **options)))
+    results = iter(
+        await asyncio.wrap_future(translator.submit_segments(segments, languages, **options))
+    )
 
     def finish(page: PreparedDocument) -> Answer:
         found = page.finish(list(islice(results, len(page.segments))))

@@ -6,7 +6,13 @@ from itertools import chain
 
 from beamlet.engine.calls import Job
 from beamlet.errors import BundleError
-from beamlet.languages.detection import SURE_ENOUGH, Detection, detect_language, foreign_language, is_telling
+from beamlet.languages.detection import (
+    SURE_ENOUGH,
+    Detection,
+    detect_language,
+    foreign_language,
+    is_telling,
+)
 from beamlet.ranges import Range
 from beamlet.results import Alignment
 from beamlet.text.routes import Route, warned, with_markup_found
@@ -35,7 +41,9 @@ def translate_detected(
     return _joined([piece.without_found_markup() for piece in pieces], results)
 
 
-def language_changes(text: str, candidates: Sequence[str]) -> Iterator[tuple[int, Detection] | None]:
+def language_changes(
+    text: str, candidates: Sequence[str]
+) -> Iterator[tuple[int, Detection] | None]:
     """For each sentence, where a new language begins, if one does and the sentence shows it."""
     last, end = None, 0
     for sentence in Splitter(text, []).sentences("en"):

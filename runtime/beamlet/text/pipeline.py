@@ -18,6 +18,8 @@ from beamlet.text.markup.marks import placeholders_of, with_points_unspaced
 from beamlet.text.masking.choices import branches
 from beamlet.text.masking.rules import MaskingRules
 from beamlet.text.masking.spans import Count, Span, find_spans
+from beamlet.text.memory.entries import TranslationMemory
+from beamlet.text.memory.guide import Guide
 from beamlet.text.planning import Plan
 from beamlet.text.review import LENGTH_LIMIT, LOOP, Draft, SentenceTask
 from beamlet.text.segment import PLACEHOLDER, Segment, SegmentTranslation
@@ -33,11 +35,18 @@ class Settings(NamedTuple):
     glossary: Termbase | None = None
     alignments: bool = False
     protect_terms: bool = False  # the glossary's terms get mask tokens, and the model writes none
+    memory: TranslationMemory | None = None
 
 
 def translate_segment(segment: Segment, settings: Settings) -> Job[SegmentTranslation]:
     engine, text, found = settings.engine, segment.text, None
-    has_extras = segment.codes or settings.prefix or settings.glossary or settings.alignments
+    has_extras = (
+        segment.codes
+        or settings.prefix
+        or settings.glossary
+        or settings.alignments
+        or settings.memory
+    )
     if not has_extras and is_plain_sentence(text, engine):
         found = yield from engine.translate([Sentence(text)])
         if len(found[0]) == 1 and is_clean(text, found[0][0], engine.manifest):
@@ -51,7 +60,7 @@ def translate_whole(
     """The text as one input, with nothing protected or checked. Only a blank one is spared."""
     if not text.strip():
         return SegmentTranslation(text)
-    sentence = Sentence(text, prefix)
+    sentence = Sentence(text, prefix, wants_attention=alignments)
     (outputs,) = yield from engine.translate([sentence])
     results = [as_translation(output, engine.options.length_penalty, text) for output in outputs]
     if alignments:
@@ -102,7 +111,16 @@ def _translate(
     if settings.prefix and plan.tasks:
         plan.tasks[0].prefix = _without_markup(settings.prefix, segment)
 
+    for task in plan.tasks:
+        task.wants_attention |= settings.alignments
+    guide = (
+        Guide(settings.memory, engine, rules) if settings.memory and engine.can_be_steered else None
+    )
+    if guide:
+        yield from guide.prepare(segment, plan.tasks)
     ranked = yield from _draft(engine, plan.tasks, found)
+    if guide:
+        yield from guide.flag_doubts([drafts[0] for drafts in ranked])
     results = []
     # The n-th best of a text is made of the n-th best of each of its sentences.
     for rank in range(max(map(len, ranked), default=1)):
@@ -110,7 +128,7 @@ def _translate(
         result = yield from assemble(engine, plan, drafts, settings.alignments)
         if warnings:
             result = replace(result, warnings=tuple(dict.fromkeys([*result.warnings, *warnings])))
-        results.append(result)
+        results.append(replace(result, match=guide.match) if guide else result)
     return _with_alternatives(results)
 
 

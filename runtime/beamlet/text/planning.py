@@ -7,8 +7,9 @@ from operator import attrgetter
 from beamlet.bundle import Manifest
 from beamlet.languages.writing_systems import WORD, weight
 from beamlet.ranges import Range
-from beamlet.text.glossary import Termbase, Term
+from beamlet.text.glossary import Term, Termbase
 from beamlet.text.markup.marks import marks_of, placeholders_of
+from beamlet.text.markup.reinsertion import marks_within
 from beamlet.text.masking.masking import MaskedSentence
 from beamlet.text.masking.rules import MaskingRules
 from beamlet.text.masking.spans import Span, spliced
@@ -74,7 +75,9 @@ class Plan:
 
     def _task(self, part: Range, masked: MaskedSentence) -> SentenceTask:
         terms = [term.target for term in self._terms_in(part)]
-        return SentenceTask(part, masked, terms, self._hints(masked.for_model, terms))
+        task = SentenceTask(part, masked, terms, self._hints(masked.for_model, terms))
+        task.wants_attention = bool(self.marks and marks_within(self.marks, *part, 0))
+        return task
 
     def _terms_in(self, part: Range) -> list[Term]:
         if not self._terms:

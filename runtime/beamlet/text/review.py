@@ -9,6 +9,7 @@ from beamlet.engine.alignment import AttentionMap
 from beamlet.engine.engine import Output, Sentence
 from beamlet.ranges import Range
 from beamlet.results import TranslationWarning
+from beamlet.search.options import Example
 from beamlet.text import checks, glossary
 from beamlet.text.casing import with_stress
 from beamlet.text.markup.alignment import SoftAlignment, Wording, align
@@ -74,10 +75,13 @@ class SentenceTask:
     terms: list[str]  # once for each use in the source
     hints: list[glossary.Term]  # where the model's input may show a term's target instead
     prefix: str = ""
+    examples: tuple[Example, ...] = ()
+    wants_attention: bool = False
 
     def sentence(self) -> Sentence:
         """A first try leaves the model free, since it mostly does the right thing unasked."""
-        return Sentence(self.masked.for_model, self.prefix and self.masked.mask(self.prefix))
+        prefix = self.prefix and self.masked.mask(self.prefix)
+        return Sentence(self.masked.for_model, prefix, (), self.examples, self.wants_attention)
 
     def constrained(self, first: Draft) -> Sentence:
         """A second try requires every term and mask token.
@@ -91,7 +95,10 @@ class SentenceTask:
                 opens = not start and text[0].isupper()
                 text = text[:start] + glossary.spellings(target)[-1 if opens else 0] + text[end:]
         terms = [*map(glossary.spellings, self.terms), *((token,) for token in self.masked.tokens)]
-        return self.sentence()._replace(text=text, terms=tuple(terms))
+        examples = self.examples
+        if text != self.masked.for_model:  # the places of its words have changed
+            examples = tuple(example._replace(new=()) for example in examples)
+        return self.sentence()._replace(text=text, terms=tuple(terms), examples=examples)
 
     def review(self, sentence: Sentence, output: Output) -> Draft:
         unlooped = checks.without_loops(self.masked.for_model, output.text)

@@ -11,10 +11,13 @@ from beamlet.engine.engine import Engine
 from beamlet.languages.detection import foreign_language
 from beamlet.languages.writing_systems import WORD
 from beamlet.ranges import Range
-from beamlet.results import Alignment, TranslationWarning
+from beamlet.results import Alignment, MemoryMatch, TranslationWarning
 from beamlet.text.glossary import Termbase
 from beamlet.text.markup.extraction import check_count, find_invisibles, find_markup, find_protected
 from beamlet.text.markup.marks import widened, with_points_unspaced
+from beamlet.text.memory.entries import TranslationMemory, best_match
+from beamlet.text.memory.exact import exact_match
+from beamlet.text.memory.words import spelt
 from beamlet.text.pipeline import Settings, translate_segment, translate_whole
 from beamlet.text.segment import Segment, SegmentTranslation
 
@@ -29,6 +32,7 @@ class Route:
     raw: bool = False
     alignments: bool = False
     protect: Sequence[re.Pattern[str]] = ()
+    memory: TranslationMemory | None = None
 
     def translate(self, text: str | Segment) -> Job[SegmentTranslation]:
         """Also warns of a text that is not in the language that the route starts from."""
@@ -45,22 +49,51 @@ class Route:
             bare = Segment(text) if isinstance(text, str) else text.without_found_markup()
             if not bare.codes:
                 return (yield from self._steps(bare, raw=True))
+        may_recall = self.memory and self.engines and not self.prefix
+        if (
+            self.memory
+            and may_recall
+            and (found := exact_match(text, self.memory, self.alignments))
+        ):
+            return found
         segment = with_markup_found(text, self.protect)
         return as_found(segment, (yield from self._steps(segment, raw=False)))
 
     def _steps(self, segment: Segment, raw: bool) -> Job[SegmentTranslation]:
         match self.engines:
             case [only]:
-                settings = Settings(only, self.prefix, self.glossary, self.alignments)
+                settings = Settings(
+                    only, self.prefix, self.glossary, self.alignments, memory=self.memory
+                )
                 return (yield from _step(segment, settings, raw))
             case [first, second]:
                 # A glossary has no English, so its terms cross both steps as protected spans.
                 settings = Settings(first, "", self.glossary, self.alignments, protect_terms=True)
                 english = yield from _step(segment, settings, raw)
                 terms = _kept_terms(self.glossary, segment.text) if self.glossary else None
-                settings = settings._replace(engine=second, prefix=self.prefix, glossary=terms)
-                return _compose(english, (yield from _step(english.segment, settings, raw)))
+                memory, match = yield from self._in_english(segment, english.sentences)
+                settings = settings._replace(
+                    engine=second, prefix=self.prefix, glossary=terms, memory=memory
+                )
+                result = _compose(english, (yield from _step(english.segment, settings, raw)))
+                return replace(result, match=match)
         return SegmentTranslation(segment.text, codes=segment.codes)
+
+    def _in_english(
+        self, segment: Segment, sentences: Sequence[Alignment]
+    ) -> Job[tuple[TranslationMemory | None, MemoryMatch | None]]:
+        """The entries that are like its sentences, with their sources through the first model."""
+        if not (self.memory and self.engines[1].can_be_steered):
+            return None, None
+        texts = (spelt(segment.slice(*sentence.source)) for sentence in sentences)
+        similar = [found for text in texts for found in self.memory.similar(text)]
+        pairs = []
+        for source, target in dict.fromkeys(
+            (spelt(each.entry[0]), spelt(each.entry[1])) for each in similar
+        ):
+            english = yield from translate_segment(Segment(source), Settings(self.engines[0]))
+            pairs.append((english.text, target))
+        return TranslationMemory(reversed(pairs)), best_match(similar)
 
 
 def with_markup_found(text: str | Segment, protect: Sequence[re.Pattern[str]] = ()) -> Segment:

@@ -116,7 +116,11 @@ class Segment:
         codes = (
             code._replace(place=code.place - start)
             for code in self.codes[first : bisect_right(self.codes, end, key=_PLACE)]
-            if (code.place < end if code.kind == "placeholder" else with_edges or start < code.place < end)
+            if (
+                code.place < end
+                if code.kind == "placeholder"
+                else with_edges or start < code.place < end
+            )
         )
         return Segment(self.text[start:end], tuple(codes), self.context)
 

@@ -152,6 +152,11 @@ def is_prose(text: str) -> bool:
     return not _NOT_PROSE.search(text)
 
 
+def has_sign(text: str) -> bool:
+    """Whether it could hold a notation or markup."""
+    return "_" in text or _HAS_SIGN.search(text) is not None
+
+
 def find_notations(text: str, language: str | None) -> Iterator["regex.Match[str]"]:
     """`%80` is none in a language that writes its percentages so."""
     for match in NOTATION.finditer(text) if _HAS_SIGN.search(text) else ():

@@ -44,7 +44,11 @@ class _Resources(TreeCatalog):
         if member.model:
             opening = xml.with_attributes(opening, {"quantity": member.key})
         is_format = arguments_of(text, self.syntaxes)
-        if element.name == "string" and not is_format and text.text.replace("%%", "").count("%") > 1:
+        if (
+            element.name == "string"
+            and not is_format
+            and text.text.replace("%%", "").count("%") > 1
+        ):
             opening = xml.with_attributes(opening, {"formatted": "false"})  # or aapt refuses it
         if self.source[element.content].strip().startswith("<![CDATA[") and not text.codes:
             data = _escape(xml.without_forbidden(text.text), is_first=True, is_last=True)
@@ -84,7 +88,11 @@ def _resource(source: Source, element: Element, context: Context) -> Member:
     key = get("name", "") + f" ({get('product')})" * (get("product", "default") != "default")
     key = key if kind == "string" else f"{key} ({kind})"
     items = element.elements("item")
-    if get("translatable", "").lower() == "false" or kind not in ("string", "string-array", "plurals"):
+    if get("translatable", "").lower() == "false" or kind not in (
+        "string",
+        "string-array",
+        "plurals",
+    ):
         return Member(key, element.span, is_optional=True)
     if kind == "string":
         return _string(source, key, element)
@@ -129,7 +137,9 @@ class _Reader:
                 yield Code("placeholder", source[child.span], spelling)
             elif not child.children:
                 kind, written = child.name == "br", source[child.span]
-                yield Code("placeholder" if kind else "standalone", written, written, ends_sentence=kind)
+                yield Code(
+                    "placeholder" if kind else "standalone", written, written, ends_sentence=kind
+                )
             else:
                 # A quotation does not run into a styled span, or out of it.
                 self._is_quoted = False

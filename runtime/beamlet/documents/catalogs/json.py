@@ -28,7 +28,11 @@ class _Locale(TreeCatalog):
     def __init__(self, source: Source, context: Context) -> None:
         root = parse_json(source)
         self._locale = root.by_key().get(_LOCALE)
-        if self._locale or context.name.lower().endswith(".arb") or '"defaultMessage"' in source.text:
+        if (
+            self._locale
+            or context.name.lower().endswith(".arb")
+            or '"defaultMessage"' in source.text
+        ):
             self.syntaxes = SYNTAXES["icu"]
         if self._locale and context.is_existing:
             self.languages = None, self._locale.text

@@ -56,7 +56,9 @@ class Merge:
             for message in messages
             for segment in message.segments
         ]
-        self._provenance.changes["obsolete"] += sum(t.entry.state != "obsolete" for t in self._obsolete)
+        self._provenance.changes["obsolete"] += sum(
+            t.entry.state != "obsolete" for t in self._obsolete
+        )
         context.learn(self._approved_pairs())
 
     def _known(self, entry: Entry) -> _Translation:
@@ -75,7 +77,9 @@ class Merge:
         """Whether a translation that is there already can stay."""
         self._outcomes[entry] = Outcome(old)
         candidates = [self._known(each) for each in (old, entry) if each and each.targets]
-        candidates.sort(key=lambda known: (known.is_ours, known.entry.state in ("draft", "obsolete")))
+        candidates.sort(
+            key=lambda known: (known.is_ours, known.entry.state in ("draft", "obsolete"))
+        )
         if entry.state == "locked":
             candidates.sort(key=lambda known: known.entry is not entry)
         kept = next((known for known in candidates if self._holds(known, entry)), None)
@@ -121,7 +125,9 @@ class Merge:
             known = by_source.get((entry.context, _source_fingerprint(entry)))
             targets = known.entry.targets if known else ()
             if known and len(targets) == len(entry.forms) and self._readings.fits(entry, targets):
-                self._outcomes[entry] = self._outcomes[entry]._replace(targets=targets, is_reused=True)
+                self._outcomes[entry] = self._outcomes[entry]._replace(
+                    targets=targets, is_reused=True
+                )
                 self._record(entry, targets, known.is_ours)
                 reused.add(known)
             else:

@@ -34,8 +34,13 @@ class _Properties(TreeCatalog):
             if found["key"]:
                 line = source.line_at(found.start())
                 key, value = (_unescaped(found[name], line) for name in ("key", "value"))
-                span, text = Range(found.start("key"), found.end()), Segment(value) if value else None
-                members.append(Member(key, span, text, is_blank=not value, handle=found.start("value")))
+                span, text = (
+                    Range(found.start("key"), found.end()),
+                    Segment(value) if value else None,
+                )
+                members.append(
+                    Member(key, span, text, is_blank=not value, handle=found.start("value"))
+                )
         end = len(source.text.rstrip("\n"))
         root = Member("", Range(0, len(source.text)), members=members, inside=end, is_blank=not end)
         super().__init__(source, root, context)

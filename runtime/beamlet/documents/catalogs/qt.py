@@ -89,7 +89,9 @@ class _Translations:
         own, comment = message.find("translation"), message.find("translatorcomment")
         last = own or message.elements()[-1]
         lead = xml.indentation(self._source, last.span.start)
-        notes = [_text(each.handle[1], "translatorcomment") for each in (entry, outcome.old) if each]
+        notes = [
+            _text(each.handle[1], "translatorcomment") for each in (entry, outcome.old) if each
+        ]
         if outcome.displaced:
             notes += (f"Former translation: {text.text}" for text in outcome.displaced.targets)
         note = "\n".join(dict.fromkeys(line for text in notes for line in text.splitlines()))
@@ -107,7 +109,9 @@ class _Translations:
             parts.append(xml.with_attributes(opening, revived) + existing[old.content] + closing)
         elif outcome.targets or (outcome.displaced and not outcome.kept):
             texts = [xml.escape(text.text) for text in outcome.targets]
-            forms = "".join(f"{lead}{'    ' * bool(lead)}<numerusform>{t}</numerusform>" for t in texts)
+            forms = "".join(
+                f"{lead}{'    ' * bool(lead)}<numerusform>{t}</numerusform>" for t in texts
+            )
             content = forms + lead if entry.is_plural else "".join(texts)
             parts.append(f'<translation type="unfinished">{content}</translation>')
         elif own:
@@ -120,7 +124,9 @@ class _Translations:
         by_context: defaultdict[str, list[str]] = defaultdict(list)
         for group, message in (entry.handle for entry in obsolete):
             translation = message.find("translation")
-            if translation and (existing[translation.content].strip() or message.find("translatorcomment")):
+            if translation and (
+                existing[translation.content].strip() or message.find("translatorcomment")
+            ):
                 tag = xml.with_attributes(existing[translation.opening], {"type": "vanished"})
                 edits = [fixed_edit(place.span, "") for place in message.elements("location")]
                 edits.append(fixed_edit(translation.opening, tag))

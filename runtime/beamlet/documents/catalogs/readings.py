@@ -66,7 +66,10 @@ class Readings:
             if len(labels) == 1:
                 target = labels[0].without_mark(target)
             own = [label.segment for label in labels]
-            own = [replace(s, codes=tuple(c for c in s.codes if c.payload is not ACCELERATOR)) for s in own]
+            own = [
+                replace(s, codes=tuple(c for c in s.codes if c.payload is not ACCELERATOR))
+                for s in own
+            ]
             other = [label.original for label in Message(target, reading, form.count).labels]
             if len(own) != len(other):
                 own, other = [_as_one(own)] * bool(own), [_as_one(other)]

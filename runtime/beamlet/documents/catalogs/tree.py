@@ -114,7 +114,9 @@ def with_plural_forms(
             member.form, member.plural_sources = form, sources
         elif not context.is_existing:
             other = by_category["other"]
-            added.append(replace(other, key=stem + category, form=form, model=other, plural_sources=sources))
+            added.append(
+                replace(other, key=stem + category, form=form, model=other, plural_sources=sources)
+            )
     place = members.index(by_category["other"]) if added else 0
     return [*members[:place], *added, *members[place:]]
 
@@ -191,7 +193,11 @@ class _Writer:
             if not (old.entry or old.is_blank):  # such as a reference to another resource
                 self._set_aside(old)
             return not self._outcomes[new.entry].kept
-        if (new.members is None, new.is_list, bool(new.entry)) == (old.members is None, old.is_list, bool(old.entry)):
+        if (new.members is None, new.is_list, bool(new.entry)) == (
+            old.members is None,
+            old.is_list,
+            bool(old.entry),
+        ):
             return old.is_blank
         self._set_aside(old)
         return True
@@ -202,7 +208,9 @@ class _Writer:
             aside = SetAside(old.key, self._base.source[old.span])
             self._catalog.context.provenance.set_aside.append(aside)
 
-    def _left_over(self, old: Member, siblings: Mapping[str, Member]) -> Iterator[tuple[Member, str]]:
+    def _left_over(
+        self, old: Member, siblings: Mapping[str, Member]
+    ) -> Iterator[tuple[Member, str]]:
         """What the input has lost goes too, where we wrote all of it."""
         owner = siblings.get(old.describes or "", old)
         entries = [leaf.entry for leaf in (owner, *owner.leaves()) if leaf.entry]
@@ -215,12 +223,20 @@ class _Writer:
                 yield old, self._joined(self._base, old, kept)
 
     @staticmethod
-    def _joined(file: TreeCatalog, parent: Member, items: Sequence[tuple[Member | None, str]]) -> str:
+    def _joined(
+        file: TreeCatalog, parent: Member, items: Sequence[tuple[Member | None, str]]
+    ) -> str:
         """A parent with these members. What stood between its own stays, if it is a comment."""
         own = [member for member in parent.members or () if not member.model]
         start, end = (own[0].span.start, own[-1].span.end) if own else (parent.inside,) * 2
         separator, places = file.separator(parent), {member: n for n, member in enumerate(own)}
-        gaps = ["", *(file.source[Range(a.span.end, b.span.start)] for a, b in zip(own, own[1:], strict=False))]
+        gaps = [
+            "",
+            *(
+                file.source[Range(a.span.end, b.span.start)]
+                for a, b in zip(own, own[1:], strict=False)
+            ),
+        ]
         parts, done = [file.source[Range(parent.span.start, start)]], 0
         for count, (member, text) in enumerate([*items, (None, None)]):
             place = len(own) - 1 if text is None else places[member] if member else done - 1

@@ -68,7 +68,9 @@ class _StringCatalog:
         if translated and not any(_unit_at(translated, path) for path in found):
             own = dict(_forms(translated, (), None))
             sources = next(iter(found.values()))[1]
-            found = {path: (Form(sources[-1], form.count), sources) for path, (form, _) in own.items()} or found
+            found = {
+                path: (Form(sources[-1], form.count), sources) for path, (form, _) in own.items()
+            } or found
         for path, (form, sources) in found.items():
             entry = Entry("\4".join([name, *path]), line, sources, [form], handle=_Unit(name, path))
             if (unit := _unit_at(translated, path)) and unit.get("value"):
@@ -91,7 +93,9 @@ class _StringCatalog:
         for entry, outcome in outcomes.items():
             name, path = entry.handle
             if existing and outcome.kept and outcome.kept is not entry:
-                unit = _unit_at(existing._catalog["strings"][name]["localizations"][self._language], path)
+                unit = _unit_at(
+                    existing._catalog["strings"][name]["localizations"][self._language], path
+                )
             elif outcome.targets:
                 unit = {"state": "needs_review", "value": outcome.targets[0].text}
             elif outcome.displaced and not outcome.kept:
@@ -107,7 +111,9 @@ class _StringCatalog:
         original = self._original(unit.name)
         for step in unit.path:
             original = original.get(step, {})
-            settings = {key: value for key, value in original.items() if not isinstance(value, dict)}
+            settings = {
+                key: value for key, value in original.items() if not isinstance(value, dict)
+            }
             node = node.setdefault(step, settings)
         return node
 
@@ -115,7 +121,9 @@ class _StringCatalog:
         """As Xcode writes it, with its strings in their order and all other keys sorted."""
         strings = {name: _sorted(string) for name, string in catalog["strings"].items()}
         colon = " : " if '" : ' in self._source.text else ": "
-        text = json.dumps(catalog | {"strings": strings}, ensure_ascii=False, indent=2, separators=(",", colon))
+        text = json.dumps(
+            catalog | {"strings": strings}, ensure_ascii=False, indent=2, separators=(",", colon)
+        )
         if colon == " : ":
             text = re.sub(r'(?m)^( *)(".*" : )\{\}(?=,?$)', r"\1\2{\n\n\1}", text)
         return text + self._source.text[len(self._source.text.rstrip()) :]
@@ -132,7 +140,9 @@ def _forms(
         yield from _forms(substitution, (*path, "substitutions", name), language)
     for kind, cases in node.get("variations", {}).items():
         if kind == "plural" and all("stringUnit" in case for case in cases.values()):
-            texts = {name: Segment(case["stringUnit"].get("value", "")) for name, case in cases.items()}
+            texts = {
+                name: Segment(case["stringUnit"].get("value", "")) for name, case in cases.items()
+            }
             sources = [texts[name] for name in sorted(texts, key="other".__eq__)]
             for category, form in forms_by_category(texts, language).items():
                 if language or category in texts:

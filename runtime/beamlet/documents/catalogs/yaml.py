@@ -76,8 +76,10 @@ def _member(source: Source, value: YamlValue, context: Context, is_item: bool) -
     member = Member(str(value.key), Range(start, end), handle=value, inside=value.span.start + 1)
     member.is_blank = source[value.span] in ("", '""', "''", "~", "null", "{}", "[]")
     # Whoever wrote the existing output may have spelt out what an alias stands for.
-    member.is_optional = value.style == "*" and context.existing is not None and (
-        f"&{source[value.span][1:]}" not in context.existing.text
+    member.is_optional = (
+        value.style == "*"
+        and context.existing is not None
+        and (f"&{source[value.span][1:]}" not in context.existing.text)
     )
     if value.members is not None:
         member.is_list = any(isinstance(each.key, int) for each in value.members)

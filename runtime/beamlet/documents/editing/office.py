@@ -22,7 +22,9 @@ _COMPOUND_FILE = bytes.fromhex("d0cf11e0")
 def open_package(data: bytes, kind: str, extension: str) -> tuple[Package, str]:
     """Also gives the name of its main part."""
     if data.startswith(_COMPOUND_FILE):
-        problem = f"has a password, or is an old {extension[:-1]} file: save it as a plain {extension}"
+        problem = (
+            f"has a password, or is an old {extension[:-1]} file: save it as a plain {extension}"
+        )
         raise MalformedError(None, problem)
     package = Package(data, kind)
     if not (main := related(package, "", ("officeDocument",))):
@@ -42,7 +44,8 @@ def related(package: Package, name: str, kinds: Sequence[str]) -> dict[str, str]
     return {
         relation.get("Id", ""): package.resolve(name, relation.get("Target", ""))
         for relation in relations
-        if posixpath.basename(relation.get("Type", "")) in kinds and relation.get("TargetMode") != "External"
+        if posixpath.basename(relation.get("Type", "")) in kinds
+        and relation.get("TargetMode") != "External"
     }
 
 

@@ -47,7 +47,9 @@ class Package:
 
     def resolve(self, base: str, reference: str) -> str:
         """The name of the part that another refers to. Names are in lower case."""
-        path = posixpath.normpath(posixpath.join("/", posixpath.dirname(base), reference)).lstrip("/")
+        path = posixpath.normpath(posixpath.join("/", posixpath.dirname(base), reference)).lstrip(
+            "/"
+        )
         return path.lower() if path.lower() in self._parts else unquote(path).lower()
 
     def read(self, name: str) -> Source:

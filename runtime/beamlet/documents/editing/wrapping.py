@@ -86,7 +86,11 @@ def _broken(segment: Segment, words: list[str], breaks: Iterable[int], indent: s
     """With a line break in place of the spaces after each of these words."""
     ends = list(accumulate(map(len, words)))
     return segment.edited(
-        (ends[index] - len(words[index]) + len(words[index].rstrip(" ")), ends[index], f"\n{indent}")
+        (
+            ends[index] - len(words[index]) + len(words[index].rstrip(" ")),
+            ends[index],
+            f"\n{indent}",
+        )
         for index in breaks
     )
 

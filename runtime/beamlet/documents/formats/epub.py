@@ -29,7 +29,9 @@ def parse(data: bytes, context: Context) -> Document[bytes]:
     """A unit's `line` is the number of its page's file, in the order of the manifest."""
     package = Package(data, "an EPUB book")
     _refuse_drm(package)
-    roots = (e for e in _root(package, "meta-inf/container.xml").descendants() if e.name == "rootfile")
+    roots = (
+        e for e in _root(package, "meta-inf/container.xml").descendants() if e.name == "rootfile"
+    )
     parts: dict[str, Document[str]] = {}
     for listing in [package.resolve("", root.attributes.get("full-path", "")) for root in roots]:
         source, root = package.read(listing), _root(package, listing)
@@ -49,7 +51,11 @@ def parse(data: bytes, context: Context) -> Document[bytes]:
 def _refuse_drm(package: Package) -> None:
     """Fonts are often obfuscated, which is no DRM, and does not touch the text."""
     if "meta-inf/encryption.xml" in package:
-        methods = (e for e in _root(package, "meta-inf/encryption.xml").descendants() if e.name == "EncryptionMethod")
+        methods = (
+            e
+            for e in _root(package, "meta-inf/encryption.xml").descendants()
+            if e.name == "EncryptionMethod"
+        )
         if any(method.attributes.get("Algorithm") not in _FONT_OBFUSCATION for method in methods):
             scheme = next((f" ({scheme})" for name, scheme in _DRM.items() if name in package), "")
             raise MalformedError(None, f"the book has DRM{scheme}, so its text cannot be read")
@@ -79,7 +85,9 @@ def _package_edits(source: Source, root: Element, context: Context) -> Iterator[
             stated = element.attributes.get("page-progression-direction", "ltr")
             if stated != direction_of(language):
                 direction = {"page-progression-direction": direction_of(language)}
-                yield fixed_edit(element.opening, xml.with_attributes(source[element.opening], direction))
+                yield fixed_edit(
+                    element.opening, xml.with_attributes(source[element.opening], direction)
+                )
     if language and (first := next((e for e in elements if e.name == "language" and e.text), None)):
         yield fixed_edit(first.content, xml.escape(language))
 

@@ -39,7 +39,9 @@ class _Part(NamedTuple):
 
     def render(self, translations: Sequence[SegmentTranslation]) -> str:
         remaining = iter(translations)
-        return "".join(each.render([*islice(remaining, len(each.units))]) + "\n" for each in self.records)
+        return "".join(
+            each.render([*islice(remaining, len(each.units))]) + "\n" for each in self.records
+        )
 
 
 class _Records:
@@ -52,7 +54,9 @@ class _Records:
     def read(self, line: str, number: int) -> EditedDocument:
         source = Source(line)
         try:
-            edits = list(self._edits(source, parse_json(source), "", number)) if line.strip() else []
+            edits = (
+                list(self._edits(source, parse_json(source), "", number)) if line.strip() else []
+            )
         except MalformedError as error:
             raise MalformedError(number, error.problem) from error
         return EditedDocument(source, edits)
@@ -79,15 +83,26 @@ class _Records:
             else:
                 continue
             is_whole = is_named and not any(each.bracket == "{" for each in (value, *value.members))
-            yield from [self._beside(source, parent, value, edits)] if self._context.bilingual and is_whole and edits else edits
+            yield from (
+                [self._beside(source, parent, value, edits)]
+                if self._context.bilingual and is_whole and edits
+                else edits
+            )
 
-    def _beside(self, source: Source, parent: JsonValue, value: JsonValue, edits: list[Edit]) -> Edit:
+    def _beside(
+        self, source: Source, parent: JsonValue, value: JsonValue, edits: list[Edit]
+    ) -> Edit:
         name = f"{value.key}_{self._context.target_language or 'translated'}"
         if name in parent.by_key():
             raise MalformedError(None, f"there is a field {name!r} already")
-        copy, space = EditedDocument(source, edits, value.span), " " * (source.text[value.span.start - 1] == " ")
+        copy, space = (
+            EditedDocument(source, edits, value.span),
+            " " * (source.text[value.span.start - 1] == " "),
+        )
         lead = f",{space}{json_line(name)}:{space}"
-        return Edit(Range(value.span.end, value.span.end), copy.units, lambda *new: [lead, copy.render(new)])
+        return Edit(
+            Range(value.span.end, value.span.end), copy.units, lambda *new: [lead, copy.render(new)]
+        )
 
 
 def _written(source: Source, value: JsonValue, result: SegmentTranslation) -> list[str] | None:

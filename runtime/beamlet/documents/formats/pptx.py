@@ -29,13 +29,20 @@ def parse(data: bytes, context: Context) -> Document[bytes]:
     if root.name != "presentation":
         raise MalformedError(None, "not a PowerPoint deck")
     tags = (listing[each.opening] for each in root.descendants() if each.name == "sldId")
-    ids = (value for tag in tags for key, value in xml.written_attributes(tag).items() if key.endswith(":id"))
+    ids = (
+        value
+        for tag in tags
+        for key, value in xml.written_attributes(tag).items()
+        if key.endswith(":id")
+    )
     parts = {}
     for number, slide in enumerate((slides[id] for id in ids if id in slides), 1):
         for name in (slide, *office.related(package, slide, _BESIDE_A_SLIDE).values()):
             source = package.read(name)
             with naming_part(name):
-                parts[name] = EditedDocument(source, _edits(source, context.target_language, number))
+                parts[name] = EditedDocument(
+                    source, _edits(source, context.target_language, number)
+                )
     return EditedPackage(package, parts)
 
 
@@ -70,9 +77,15 @@ class _Paragraph:
             is_word = child.name not in ("br", "endParaRPr")  # a field, or a formula
             return Opaque(child.span, is_word, is_space=child.name == "br")
         properties, text = child.find("rPr"), child.find("t")
-        settings = {k: v for k, v in (properties.attributes if properties else {}).items() if k not in _BOOKKEEPING}
+        settings = {
+            k: v
+            for k, v in (properties.attributes if properties else {}).items()
+            if k not in _BOOKKEEPING
+        }
         content = self._source[properties.content] if properties else ""
-        emphasis = sum(settings.get(name, "0") not in ("0", "none", "noStrike") for name in _EMPHASES)
+        emphasis = sum(
+            settings.get(name, "0") not in ("0", "none", "noStrike") for name in _EMPHASES
+        )
         emphasis += "hlinkClick" in content or "highlight" in content
         style = _Style(properties, (*sorted(settings.items()), content), emphasis)
         return office.Styled(Text(child.span, text.text if text else ""), style)

@@ -33,7 +33,9 @@ class _Row(NamedTuple):
         return sum(map(bool, self.values))
 
 
-def parse_table(texts: Iterable[str], name: str, context: Context, is_tsv: bool) -> Iterator[Document[str]]:
+def parse_table(
+    texts: Iterable[str], name: str, context: Context, is_tsv: bool
+) -> Iterator[Document[str]]:
     texts, head = iter(texts), ""
     while len(_LINE_END.findall(head)) < _PREVIEW_LINES and len(head) < MAX_LINE_CHARACTERS:
         if (text := next(texts, None)) is None:
@@ -54,12 +56,17 @@ def parse_table(texts: Iterable[str], name: str, context: Context, is_tsv: bool)
 
 
 class _Table:
-    def __init__(self, preview: list[_Row], names_separator: bool, separator: str, context: Context) -> None:
+    def __init__(
+        self, preview: list[_Row], names_separator: bool, separator: str, context: Context
+    ) -> None:
         self.separator, self.context = separator, context
         rows = [row for row in preview[names_separator:] if row.filled]
         self.header: _Row | None = None
         self.columns: list[int] = []
-        self.first_line, self.width = 1 + names_separator, max((len(r.cells) for r in rows), default=0)
+        self.first_line, self.width = (
+            1 + names_separator,
+            max((len(r.cells) for r in rows), default=0),
+        )
         if not rows:
             return
         if context.fields and all(map(str.isdecimal, context.fields)) and not self._named(rows[0]):
@@ -73,12 +80,22 @@ class _Table:
         self.header = next((row for row in candidates if self._named(row)), candidates[0])
         names = self.header.values
         self.first_line, self.width = self.header.line + 1, len(names)
-        self.columns = [n for n, name in enumerate(names) if is_chosen(name, context.fields, context.skip_fields)]
+        self.columns = [
+            n
+            for n, name in enumerate(names)
+            if is_chosen(name, context.fields, context.skip_fields)
+        ]
         patterns = (*context.fields, *context.skip_fields)
         unknown = [p for p in patterns if not any(matches(name, [p]) for name in names)]
         if unknown or not (patterns and self.columns):
-            problem = f"no field matches {unknown[0]!r}" if unknown else "choose what to translate with `fields`"
-            raise MalformedError(None, f"{problem}. The fields are: {', '.join(filter(None, names))}")
+            problem = (
+                f"no field matches {unknown[0]!r}"
+                if unknown
+                else "choose what to translate with `fields`"
+            )
+            raise MalformedError(
+                None, f"{problem}. The fields are: {', '.join(filter(None, names))}"
+            )
         if context.bilingual and (taken := set(self.new_names) & set(names)):
             raise MalformedError(self.header.line, f"there is a field {min(taken)!r} already")
 
@@ -89,7 +106,9 @@ class _Table:
 
     def _named(self, row: _Row) -> bool:
         patterns = (*self.context.fields, *self.context.skip_fields)
-        return bool(patterns) and all(any(matches(name, [p]) for name in row.values) for p in patterns)
+        return bool(patterns) and all(
+            any(matches(name, [p]) for name in row.values) for p in patterns
+        )
 
     def written(self, text: str, like: str) -> str:
         """Quoted if the cell that it replaces was, or if it must be."""
@@ -135,7 +154,11 @@ class _Rows:
                 cells += [table.written(name, row.cells[column]) for name, column in pairs]
             elif table.context.bilingual and row.line >= table.first_line and row.filled:
                 padding = [""] * (table.width - len(cells))
-                cells = [*row.cells[: table.width], *padding, *((cells + padding)[n] for n in table.columns)]
+                cells = [
+                    *row.cells[: table.width],
+                    *padding,
+                    *((cells + padding)[n] for n in table.columns),
+                ]
             lines.append(table.separator.join(cells) + row.end)
         return "".join(lines)
 
@@ -163,7 +186,11 @@ def _rows(texts: Iterable[str], separator: str) -> Iterator[_Row]:
         row = re.compile(rf"((?>{cell})(?:{sign}(?>{cell}))*+)({ending})")
         cells, place = re.compile(rf"({cell}){sign}"), 0
         while place < len(rest) and (found := row.match(rest, place)):
-            own = cells.findall(found[1] + separator) if '"' in found[1] else found[1].split(separator)
+            own = (
+                cells.findall(found[1] + separator)
+                if '"' in found[1]
+                else found[1].split(separator)
+            )
             yield _Row(line, own, found[2])
             line, place = line + max(1, found[0].count("\n")), found.end()
         rest = rest[place:]

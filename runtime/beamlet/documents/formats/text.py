@@ -47,7 +47,10 @@ class _Paragraphs:
         if not self._shows_source:
             return f"{text}\n"
         pairs = zip(self._text.split("\n\n"), text.split("\n\n"), strict=True)
-        return "\n\n".join(old if old == new else f"{old.rstrip()}\n\n{new}" for old, new in pairs) + "\n"
+        return (
+            "\n\n".join(old if old == new else f"{old.rstrip()}\n\n{new}" for old, new in pairs)
+            + "\n"
+        )
 
 
 def _beside(source: str, translation: str) -> str:

@@ -32,20 +32,29 @@ class Label:
     The word with the accelerator is in a pair, so that the mark can go to that word's translation.
     """
 
-    def __init__(self, original: Segment, in_gtk_catalog: bool = False, is_label: bool = True) -> None:
+    def __init__(
+        self, original: Segment, in_gtk_catalog: bool = False, is_label: bool = True
+    ) -> None:
         self.original = self.segment = original
         self.mark = self._key = ""
         text = original.text
         if len(text) > _MAX_LABEL_CHARACTERS or not (is_label and ("&" in text or "_" in text)):
             return
         is_gtk_label = in_gtk_catalog and _SHORT_LABEL.fullmatch(text) is not None
-        words = [word for word in _MARKED_WORD.finditer(text) if _is_accelerator(word, is_gtk_label)]
-        if len(words) != 1 or any(words[0].start() < c.place < words[0].end() for c in original.codes):
+        words = [
+            word for word in _MARKED_WORD.finditer(text) if _is_accelerator(word, is_gtk_label)
+        ]
+        if len(words) != 1 or any(
+            words[0].start() < c.place < words[0].end() for c in original.codes
+        ):
             return
         (word,) = words
         self.mark, self._key = word["mark"], word["after"][0]
         before = [code for code in original.codes if code.place <= word.start()]
-        pair = Code("opening", ACCELERATOR, "", word.start()), Code("closing", ACCELERATOR, "", word.end())
+        pair = (
+            Code("opening", ACCELERATOR, "", word.start()),
+            Code("closing", ACCELERATOR, "", word.end()),
+        )
         codes = (*before, *pair, *original.codes[len(before) :])
         self.segment = Segment(text, codes, original.context).edited([(*word.span("mark"), "")])
 
@@ -88,7 +97,9 @@ class Label:
             return translation
         names = regex.findall(rf"\b[^\W_]++{mark}\w+", self.segment.text)  # user_id's is its own
         marks = rf" ?\({mark}\w\)|(?<!{mark}){mark}(?!\w+;)(?=[^\W_])"
-        found = regex.finditer("|".join([*map(regex.escape, names), f"({marks})"]), translation.text)
+        found = regex.finditer(
+            "|".join([*map(regex.escape, names), f"({marks})"]), translation.text
+        )
         return translation.edited([(*match.span(), "") for match in found if match[1]][:1])
 
 

@@ -28,7 +28,9 @@ class Arguments(NamedTuple):
 def arguments_of(message: Segment, syntaxes: Sequence[Syntax]) -> Arguments:
     """Also those within its tags, its choices and the placeholders of its file's format."""
     parts = message.parts()
-    text = "".join(p if isinstance(p, str) else p.spelling * (p.kind == "placeholder") for p in parts)
+    text = "".join(
+        p if isinstance(p, str) else p.spelling * (p.kind == "placeholder") for p in parts
+    )
     found = list(_arguments(text, [s for s in syntaxes if s not in MARKUP], Scope()))
     positional = tuple(token.name for token in found if token.is_positional)
     return Arguments(positional, frozenset(t.name for t in found if not t.is_positional))

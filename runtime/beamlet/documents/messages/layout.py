@@ -82,7 +82,9 @@ class Layout:
     def __init__(self, whole: Segment, is_prose: bool, first_line: int = 1) -> None:
         self._is_prose = is_prose
         self._cells: list[_Cell] = []
-        self._extra_widths = {c.place: len(c.spelling) - 1 for c in whole.codes if c.kind == "placeholder"}
+        self._extra_widths = {
+            c.place: len(c.spelling) - 1 for c in whole.codes if c.kind == "placeholder"
+        }
         lines = whole.text.split("\n")
         starts = accumulate((len(line) + 1 for line in lines), initial=0)
         numbered = map(_Line, count(first_line), starts, lines)
@@ -90,20 +92,27 @@ class Layout:
             self._add_paragraph(list(paragraph))
         # What stands before each cell, and the cell itself, by turns.
         self._pieces = whole.split(edge for c in self._cells for edge in (c.starts[0], c.end))
-        worded = [pair for pair in zip(self._cells, self._pieces[1::2], strict=True) if pair[0].has_words]
+        worded = [
+            pair for pair in zip(self._cells, self._pieces[1::2], strict=True) if pair[0].has_words
+        ]
         self.segments = [_unwrapped(*pair) for pair in worded]
         self.lines = [cell.number for cell, _ in worded]
 
     def render(self, translations: Sequence[Segment]) -> Segment:
         pairs, pieces, column = zip(self.segments, translations, strict=True), [], 0
-        for cell, before, words in zip(self._cells, self._pieces[::2], self._pieces[1::2], strict=False):
+        for cell, before, words in zip(
+            self._cells, self._pieces[::2], self._pieces[1::2], strict=False
+        ):
             if not (cell.starts_line or "\t" in cell.before):
                 gap = " " * max(cell.column - column, 2)
                 before = before.edited([(0, len(before.text), gap)])
             lead = cell.before if cell.starts_line else " " * column + before.text
             original, translation = next(pairs) if cell.has_words else (words, words)
             translation = translation.stripped()
-            if translation.text and (translation.text, translation.codes) != (original.text, original.codes):
+            if translation.text and (translation.text, translation.codes) != (
+                original.text,
+                original.codes,
+            ):
                 words = self._wrapped(cell, translation, width_of(lead))
             column = width_of(lead + words.text)
             pieces += [before, words]

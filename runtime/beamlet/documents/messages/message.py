@@ -19,7 +19,11 @@ from beamlet.text.segment import Code, CodeKind, Part, Segment, with_sound_pairs
 _OPTION_VALUE = re.compile(r"(?<![\w-])--[\w-]++\[?=([A-Z][A-Z_]++)")  # its description names it
 _MAX_OPTIONS = 100
 _BEFORE_WORD = re.compile(r" [^\W\d_]")
-_CODE_KINDS: dict[str, CodeKind] = {"opening": "opening", "closing": "closing", "point": "standalone"}
+_CODE_KINDS: dict[str, CodeKind] = {
+    "opening": "opening",
+    "closing": "closing",
+    "point": "standalone",
+}
 
 
 class Reading(NamedTuple):
@@ -124,7 +128,11 @@ class Message:
         self, part: Range | str | Branch, texts: dict[Range, Segment]
     ) -> "Segment | Message":
         if not isinstance(part, Branch):
-            return Segment(part) if isinstance(part, str) else self.original.slice(*part, with_edges=False)
+            return (
+                Segment(part)
+                if isinstance(part, str)
+                else self.original.slice(*part, with_edges=False)
+            )
         pieces = (self.original.slice(*piece) for piece in part.context or [part.range])
         text = texts.setdefault(part.range, Segment.joined(pieces))
         depth = self._scope.depth + 1
@@ -154,7 +162,9 @@ class Message:
         codes = list(segment.codes)
         for form, count in zip(forms, counts, strict=True):
             numbers = [index for index in form if codes[index].is_number]
-            found = numbers or [i for i in form if _BEFORE_WORD.match(segment.text, codes[i].place + 1)]
+            found = numbers or [
+                i for i in form if _BEFORE_WORD.match(segment.text, codes[i].place + 1)
+            ]
             if count and len(found) == 1:
                 codes[found[0]] = codes[found[0]]._replace(is_number=True, example=count.example)
         return replace(segment, codes=tuple(codes))

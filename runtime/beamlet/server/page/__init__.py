@@ -10,7 +10,10 @@ _FILES = {
     "/": ("index.html", "text/html"),
     "/page/page.css": ("page.css", "text/css"),
     "/page/icon.svg": ("icon.svg", "image/svg+xml"),
-    **{f"/page/{name}.js": (f"{name}.js", "text/javascript") for name in ("api", "page", "text", "file")},
+    **{
+        f"/page/{name}.js": (f"{name}.js", "text/javascript")
+        for name in ("api", "page", "text", "file")
+    },
 }
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

@@ -102,7 +102,9 @@ def _given(segment: Segment) -> list[_Candidate]:
     for code in segment.codes:
         if code.kind != "placeholder":
             opens, closes = code.kind == "opening", code.kind == "closing"
-            given.append(_Candidate(code.place, code.place, opens, closes, stands_alone=True, code=code))
+            given.append(
+                _Candidate(code.place, code.place, opens, closes, stands_alone=True, code=code)
+            )
     _match_pairs(given)
     return given
 

@@ -102,10 +102,14 @@ class MaskedSentence:
         """Where they are in what the model read or wrote."""
         return find_tokens(text, self.tokens)
 
-    def mask(self, target: str) -> str:
-        """Put the mask tokens into text of the target language, such as a forced prefix."""
+    def with_tokens(self, target: str) -> str:
+        """Put the mask tokens into text of the target language."""
         for group, token in zip(self._groups, self.tokens, strict=False):
             target = target.replace(group.text, token, 1)
+        return target
+
+    def mask(self, prefix: str) -> str:
+        target = self.with_tokens(prefix)
         if extra := notations(target, self.rules.target_language):
             raise OptionError(f"the prefix holds {extra[0]!r}, which the first sentence lacks")
         return target

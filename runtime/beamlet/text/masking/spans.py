@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from beamlet.languages.patterns import lazy
 from beamlet.languages.writing_systems import SPACED, is_in_script_of
 from beamlet.text.casing import is_ordinary
-from beamlet.text.glossary import Termbase, Term
+from beamlet.text.glossary import Term, Termbase
 from beamlet.text.masking.rules import MaskingRules
 from beamlet.text.segment import Code
 from beamlet.text.spelling import respelt, with_straight_apostrophes

@@ -98,7 +98,11 @@ def _entries(files: list[Path], encoding: str | None) -> Iterator[_Found]:
     for path in files:
         format = _FORMATS_BY_NAME.get(_extension(path), "po")
         with naming(str(path)):
-            yield from _of_memory(path, encoding) if format == "tmx" else _of_catalog(path, format, encoding)
+            yield from (
+                _of_memory(path, encoding)
+                if format == "tmx"
+                else _of_catalog(path, format, encoding)
+            )
 
 
 def _of_catalog(path: Path, format: str, encoding: str | None) -> Iterator[_Found]:
@@ -115,7 +119,9 @@ def _of_catalog(path: Path, format: str, encoding: str | None) -> Iterator[_Foun
 def _of_memory(path: Path, encoding: str | None) -> Iterator[_Found]:
     readings = Readings([], (), Context(is_corpus=True))
     for direction, source, target, is_own_direction in tmx.read(path, encoding):
-        yield _Found(direction, Entry("", 0, [source], targets=[target]), readings, is_own_direction)
+        yield _Found(
+            direction, Entry("", 0, [source], targets=[target]), readings, is_own_direction
+        )
 
 
 def _plain(segment: Segment) -> str:

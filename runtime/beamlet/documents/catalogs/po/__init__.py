@@ -44,7 +44,9 @@ class _Catalog:
                 self._header
             )
         self.languages = self._header.stated_languages
-        self.syntaxes: Sequence[Syntax] = SYNTAXES["rst"] if _FROM_SPHINX.search(source.text) else ()
+        self.syntaxes: Sequence[Syntax] = (
+            SYNTAXES["rst"] if _FROM_SPHINX.search(source.text) else ()
+        )
         live = {entry.key for entry in self._all if not entry.is_obsolete}
         self.entries = [
             self._entry(entry, context)
@@ -59,7 +61,9 @@ class _Catalog:
         key = msgid if msgctxt is None else f"{msgctxt}\4{msgid}"
         found = Entry(key, entry.msgid.line, sources, syntaxes=of_flags(flags), handle=entry)
         found.context = msgctxt or ""
-        found.targets = [Segment(field.text) for field in entry.msgstrs] if entry.is_translated else ()
+        found.targets = (
+            [Segment(field.text) for field in entry.msgstrs] if entry.is_translated else ()
+        )
         is_special = msgid in _SPECIAL_IDS or msgctxt in _SPECIAL_CONTEXTS or not msgid.strip()
         if entry.is_obsolete:
             found.state = "obsolete"
@@ -131,7 +135,9 @@ class _Catalog:
             text = existing._source[old.span]
             if not old.is_obsolete:
                 fields = existing._source[Range(old.comments.end, old.span.end)]
-                text = comments.as_obsolete(above) + re.sub(r"(?m)^(?=\s*(?:msg|\"))", "#~ ", fields)
+                text = comments.as_obsolete(above) + re.sub(
+                    r"(?m)^(?=\s*(?:msg|\"))", "#~ ", fields
+                )
             if text not in own and (old.is_translated or comments.notes_in(above)):
                 yield text
 

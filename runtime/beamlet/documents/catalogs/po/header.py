@@ -29,7 +29,10 @@ class CatalogHeader:
         self._entry = next((entry for entry in entries if entry.is_header), None)
         self._line = self._entry.msgstrs[0].line if self._entry else 1
         self._text = self._entry.msgstrs[0].text if self._entry else ""
-        self.stated_languages = from_locale(self._get("X-Source-Language")), from_locale(self.language)
+        self.stated_languages = (
+            from_locale(self._get("X-Source-Language")),
+            from_locale(self.language),
+        )
         if not re.search(r"charset=utf-8\b", self._get("Content-Type"), re.IGNORECASE):
             self._set("Content-Type", "text/plain; charset=UTF-8")
         if target_language:
@@ -84,7 +87,11 @@ class CatalogHeader:
             self._set("Plural-Forms", self._language_rule())
 
     def _language_rule(self) -> str:
-        return (gettext_rule(from_locale(self.language) or "und") or "") if self.language else DEFAULT_RULE
+        return (
+            (gettext_rule(from_locale(self.language) or "und") or "")
+            if self.language
+            else DEFAULT_RULE
+        )
 
     def _find(self, name: str) -> re.Match[str] | None:
         return re.search(rf"^{name}:(.*)\n?", self._text, re.IGNORECASE | re.MULTILINE)

@@ -55,7 +55,9 @@ class _Xliff:
         if other._is_version_2 != self._is_version_2:
             raise MalformedError(None, "the existing output is in another version of XLIFF")
         edits = [*xml.charset_edits(source), *self._language_edits]
-        namespaces = xml.missing_namespaces(source[self._root.opening], other._source[other._root.opening])
+        namespaces = xml.missing_namespaces(
+            source[self._root.opening], other._source[other._root.opening]
+        )
         place = self._root.opening.end - 1
         declared = "".join(f' {name}="{uri}"' for name, uri in namespaces.items())
         edits.append(fixed_edit(Range(place, place), declared))
@@ -69,7 +71,9 @@ class _Xliff:
         edits.append(obsolete_edit(source, self._root, other._source, other._root, lost))
         return EditedDocument(source, sorted(edits, key=lambda edit: edit.span)).render([])
 
-    def _target_edits(self, pair: Pair, outcomes: list[Outcome], existing: Source) -> Iterator[Edit]:
+    def _target_edits(
+        self, pair: Pair, outcomes: list[Outcome], existing: Source
+    ) -> Iterator[Edit]:
         source = self._source
         outcomes = [self._checked(*each) for each in zip(pair.entries, outcomes, strict=True)]
         olds: list[Pair] = [o.kept.handle.pair for o in outcomes if o.kept and o.kept is o.old]
@@ -93,11 +97,15 @@ class _Xliff:
             state = {"approved": None} if pair.unit.attributes.get("approved") == "yes" else {}
         if fresh and (space := pair.source.attributes.get("space")):
             opening = xml.with_attributes(opening, {"xml:space": space})
-        yield fixed_edit(pair.element.opening, xml.with_attributes(source[pair.element.opening], state))
+        yield fixed_edit(
+            pair.element.opening, xml.with_attributes(source[pair.element.opening], state)
+        )
         end = pair.source.span.end
         lead = "" if pair.target else xml.indentation(source, pair.source.span.start)
         content = self._content(pair, outcomes, existing)
-        yield fixed_edit(pair.target.span if pair.target else Range(end, end), lead + opening + content + closing)
+        yield fixed_edit(
+            pair.target.span if pair.target else Range(end, end), lead + opening + content + closing
+        )
 
     def _checked(self, entry: Entry, outcome: Outcome) -> Outcome:
         if outcome.targets and fixed_order(outcome.targets[0]) != fixed_order(entry.sources[0]):
@@ -116,11 +124,15 @@ class _Xliff:
                 text = file[outcome.kept.handle.target.content]
             if place.source is pair.source:
                 return text
-            edits.append(fixed_edit(place.source.span, text.join(xml.tags_of(self._source, place.source))))
+            edits.append(
+                fixed_edit(place.source.span, text.join(xml.tags_of(self._source, place.source)))
+            )
         return EditedDocument(self._source, edits, pair.source.content).render([])
 
     def _naming_language(self, language: str | None) -> Iterator[Edit]:
-        names = ("srcLang", "trgLang") if self._is_version_2 else ("source-language", "target-language")
+        names = (
+            ("srcLang", "trgLang") if self._is_version_2 else ("source-language", "target-language")
+        )
         for element in [self._root] if self._is_version_2 else self._root.elements("file"):
             source, target = map(element.attributes.get, names)
             if not language or (target and serves(language, target)):
@@ -130,7 +142,9 @@ class _Xliff:
             if not is_template or (target and self._has_targets(element)):
                 problem = f"the file's target language is {target}, but the model's is {language}"
                 raise MalformedError(self._source.line_at(element.span.start), problem)
-            tag = xml.with_attributes(self._source[element.opening], {names[1]: xml.escape(language)})
+            tag = xml.with_attributes(
+                self._source[element.opening], {names[1]: xml.escape(language)}
+            )
             yield fixed_edit(Range(element.opening.start, element.opening.end - 1), tag[:-1])
 
     def _has_targets(self, element: Element) -> bool:

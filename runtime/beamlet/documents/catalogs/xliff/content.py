@@ -25,7 +25,11 @@ def write_content(segment: Segment) -> str:
 
 def fixed_order(segment: Segment) -> list[str]:
     """The codes that may not be reordered."""
-    return [code.payload for code in segment.codes if re.search("canReorder=.(?:no|first)", code.payload)]
+    return [
+        code.payload
+        for code in segment.codes
+        if re.search("canReorder=.(?:no|first)", code.payload)
+    ]
 
 
 def _parts(source: Source, parent: Element, keeps_spaces: bool) -> list[Part]:
@@ -55,7 +59,11 @@ def _pair(code: Element, opening: str, inner: list[Part], closing: str) -> Itera
         yield Code("placeholder", opening + write_content(held) + closing, held.spelt_out())
     else:
         name = _name(code)
-        yield from (Code("opening", opening, f"<{name}>"), *inner, Code("closing", closing, f"</{name}>"))
+        yield from (
+            Code("opening", opening, f"<{name}>"),
+            *inner,
+            Code("closing", closing, f"</{name}>"),
+        )
 
 
 def _single(code: Element, written: str) -> Code:

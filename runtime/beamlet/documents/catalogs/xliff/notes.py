@@ -28,7 +28,10 @@ def note_edits(
     known = {_content(source, extra) for extra in _extras(unit)}
     lead = xml.indentation(source, pair.source.span.start)
     added = [
-        (extra.name, xml.indentation(existing, extra.span.start) + _copy(existing, extra, bool(known)))
+        (
+            extra.name,
+            xml.indentation(existing, extra.span.start) + _copy(existing, extra, bool(known)),
+        )
         for extra in (_extras(old) if old else ())
         if _content(existing, extra) not in known and not (is_fresh and _is_ours(extra))
     ]
@@ -44,7 +47,9 @@ def note_edits(
         return
     # Version 2 keeps modules first, then <notes>, and then the unit's own parts.
     notes = "".join(text for name, text in added if name == "note")
-    yield fixed_edit(Range(*[unit.opening.end] * 2), "".join(t for name, t in added if name != "note"))
+    yield fixed_edit(
+        Range(*[unit.opening.end] * 2), "".join(t for name, t in added if name != "note")
+    )
     if holder := unit.find("notes"):
         place = holder.elements()[-1].span.end if holder.elements() else holder.opening.end
     else:

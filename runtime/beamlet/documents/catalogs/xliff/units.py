@@ -40,7 +40,9 @@ class Pair:
     @property
     def languages(self) -> tuple[str | None, str | None]:
         get, own = self.settings.get, self.target.attributes.get("lang") if self.target else None
-        return get("srcLang") or get("source-language"), get("trgLang") or get("target-language") or own
+        return get("srcLang") or get("source-language"), get("trgLang") or get(
+            "target-language"
+        ) or own
 
 
 @dataclass
@@ -66,7 +68,9 @@ def read_pairs(source: Source, root: Element) -> Iterator[Pair]:
         yield pair
 
 
-def _pairs(source: Source, element: Element, inherited: dict[str, str]) -> Iterator[tuple[Pair, int]]:
+def _pairs(
+    source: Source, element: Element, inherited: dict[str, str]
+) -> Iterator[tuple[Pair, int]]:
     settings = inherited | element.attributes
     if element.name == "file":
         settings["file"] = settings.get("original") or settings.get("id", "")
@@ -77,7 +81,10 @@ def _pairs(source: Source, element: Element, inherited: dict[str, str]) -> Itera
     for index, segment in enumerate(element.elements("segment") or [element]):
         if own := segment.find("source"):
             divided = segment.find("seg-source") or own
-            yield Pair(element, segment, divided, segment.find("target"), settings | own.attributes), index
+            yield (
+                Pair(element, segment, divided, segment.find("target"), settings | own.attributes),
+                index,
+            )
         elif not element.elements("ignorable"):
             line = source.line_at(segment.span.start)
             raise MalformedError(line, f"a <{segment.name}> without a <source>")
@@ -111,7 +118,9 @@ def _state(place: Place, has_target: bool) -> State:
     if pair.state.get("state") in _FINISHED or attributes.get("approved") == "yes":
         return "translated" if has_target else "locked"
     states = (pair.state.get(name, "") for name in ("state", "state-qualifier", "subState"))
-    is_pending = attributes.get("approved") == "no" or any(s.startswith(_UNFINISHED) for s in states)
+    is_pending = attributes.get("approved") == "no" or any(
+        s.startswith(_UNFINISHED) for s in states
+    )
     return "draft" if is_pending else "translated"
 
 

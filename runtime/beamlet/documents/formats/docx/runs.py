@@ -117,9 +117,15 @@ class RunWriter:
         for setting in properties.elements() if properties else ():
             assert properties
             is_extension = setting.namespace != properties.namespace
-            written += [pending.pop(n) for n in [*pending] if is_extension or setting.name in _AFTER[n]]
+            written += [
+                pending.pop(n) for n in [*pending] if is_extension or setting.name in _AFTER[n]
+            ]
             text, twin = self._source[setting.span], f"{setting.name}Cs"
             written += [text] * (setting.name not in settings)
-            if settings.get("rtl") and setting.name in _FOR_COMPLEX_SCRIPTS and not properties.find(twin):
+            if (
+                settings.get("rtl")
+                and setting.name in _FOR_COMPLEX_SCRIPTS
+                and not properties.find(twin)
+            ):
                 written.append(text.replace(f"{w}{setting.name}", f"{w}{twin}"))
         return opening + "".join([*written, *pending.values()]) + closing

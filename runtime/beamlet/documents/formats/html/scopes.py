@@ -14,7 +14,14 @@ from turbohtml import Element, Namespace, Node, Text, TokenType
 
 from beamlet.documents.editing.inline import check_nesting
 from beamlet.documents.formats.html.tokens import Token
-from beamlet.documents.html_rules import CODE, PREFORMATTED, RAW_TEXT, is_icon, stated_language, translate_setting
+from beamlet.documents.html_rules import (
+    CODE,
+    PREFORMATTED,
+    RAW_TEXT,
+    is_icon,
+    stated_language,
+    translate_setting,
+)
 from beamlet.languages.codes import primary
 
 _ROOTS = ("html", "body")  # their `lang` is often a template's, and so is not believed

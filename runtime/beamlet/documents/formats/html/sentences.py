@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from turbohtml import TokenType
 
+from beamlet.documents.document import Context
 from beamlet.documents.editing.edits import Edit, Replacement
 from beamlet.documents.editing.inline import (
     Node,
@@ -17,12 +18,11 @@ from beamlet.documents.editing.inline import (
 )
 from beamlet.documents.editing.passage import Passage, Rewrite
 from beamlet.documents.editing.source import Source
-from beamlet.documents.document import Context
-from beamlet.documents.html_rules import BLOCKS, PHRASES, VOID, direction_of, is_word
-from beamlet.text.segment import SegmentTranslation
 from beamlet.documents.formats.html.runs import separate_texts, without_notation
 from beamlet.documents.formats.html.scopes import Scope
 from beamlet.documents.formats.html.tokens import Token
+from beamlet.documents.html_rules import BLOCKS, PHRASES, VOID, direction_of, is_word
+from beamlet.text.segment import SegmentTranslation
 
 _TEXT_ONLY = ("title", "option", "textarea")  # they can hold no markup
 
@@ -33,7 +33,13 @@ class _Unclosed(NamedTuple):
     siblings: list[Node]
 
 
-def text_edits(source: Source, tokens: Sequence[Token], scopes: Mapping[int, Scope], escape: Rewrite, context: Context) -> list[Edit]:
+def text_edits(
+    source: Source,
+    tokens: Sequence[Token],
+    scopes: Mapping[int, Scope],
+    escape: Rewrite,
+    context: Context,
+) -> list[Edit]:
     gatherer = _Gatherer(source, escape, context)
     for index, token in enumerate(tokens):
         gatherer.add(token, scopes.get(index))

@@ -58,7 +58,9 @@ class _MergedPage:
         return recorded_groups([o for o in origins if not o.key], self._old), is_current
 
     def _read_again(self, source: Source) -> list[Piece]:
-        return pieces_of(Page(source, Context(self._context.source_language, name=self._context.name)))
+        return pieces_of(
+            Page(source, Context(self._context.source_language, name=self._context.name))
+        )
 
     def _match(self, groups: list[Group]) -> tuple[list[_Slot], list[Group]]:
         """Also gives the groups whose source is gone."""
@@ -86,7 +88,10 @@ class _MergedPage:
             anchor = number if number in slots else anchor
             if group.pieces and not group.sources:
                 additions[anchor].append(_Slot([], group))
-        ordered = [*additions[-1], *(s for key, slot in slots.items() for s in (slot, *additions[key]))]
+        ordered = [
+            *additions[-1],
+            *(s for key, slot in slots.items() for s in (slot, *additions[key])),
+        ]
         return ordered, [g for n, g in enumerate(groups) if g.sources and n not in slots]
 
     def _count(self, new: int) -> None:
@@ -131,7 +136,10 @@ class _MergedPage:
         parts, spans, done, size = [], [], 0, 0
         for slot in self._slots:
             if slot.pieces:
-                lead, done = source[Range(done, slot.pieces[0].span.start)], slot.pieces[-1].span.end
+                lead, done = (
+                    source[Range(done, slot.pieces[0].span.start)],
+                    slot.pieces[-1].span.end,
+                )
             else:
                 lead = self._lead_of(slot.kept)
             if slot.kept:

@@ -41,7 +41,9 @@ _MODULE = re.compile(
 )
 _EXPRESSION = r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
 _JSX_TAG = rf"""</?(?:[A-Za-z][\w.]*+(?:[^<>{{}}"']++|"[^"]*+"|'[^']*+'|{_EXPRESSION})*+)?>"""
-_JSX_LINE = re.compile(rf"[ \t]*+(?=</?[A-Z>]|<\w+\s[^<>]*=\{{|\{{)(?:(?:{_JSX_TAG}|{_EXPRESSION})[ \t]*+)++$", re.M)
+_JSX_LINE = re.compile(
+    rf"[ \t]*+(?=</?[A-Z>]|<\w+\s[^<>]*=\{{|\{{)(?:(?:{_JSX_TAG}|{_EXPRESSION})[ \t]*+)++$", re.M
+)
 _JSX_TITLE = re.compile(r'\s(?:label|title|alt|caption|description)="([^"\n]*)"')
 
 

@@ -61,7 +61,9 @@ def _between(text: str, start: int, end: int, has_next: bool) -> Iterator[Piece]
         yield Piece(Range(start, start + len(lines)), "Other", fingerprint(lines))
 
 
-def closest_version(versions: Sequence[Sequence[Origin]], existing: Sequence[Piece]) -> Sequence[Origin]:
+def closest_version(
+    versions: Sequence[Sequence[Origin]], existing: Sequence[Piece]
+) -> Sequence[Origin]:
     """After a killed run, the record has two. Of two as close, the earlier is the safer."""
     present = {piece.fingerprint for piece in existing}
 
@@ -135,7 +137,9 @@ def adopted_groups(sources: Sequence[Piece], existing: Sequence[Piece]) -> list[
     for own, other in zip(*sections, strict=True):
         marks = [sources[index].fingerprint for index in own]
         if [sources[i].kind for i in own] == [existing[i].kind for i in other]:
-            groups += (Group((m,), range(i, i + 1), False) for m, i in zip(marks, other, strict=True))
+            groups += (
+                Group((m,), range(i, i + 1), False) for m, i in zip(marks, other, strict=True)
+            )
         else:
             groups.append(Group(tuple(marks), other, False))
     return groups

@@ -43,7 +43,10 @@ class Page:
 
     def edits(self) -> list[Edit]:
         """In order. One may have no units."""
-        edits = [*front_matter_edits(self.source, self._start), *map(self._title, self._reader.titles)]
+        edits = [
+            *front_matter_edits(self.source, self._start),
+            *map(self._title, self._reader.titles),
+        ]
         for block in self._outside_kept_elements():
             edits.append(self._html(block) if block.kind == "HtmlBlock" else self._prose(block))
         return sorted(edits, key=lambda edit: edit.span)
@@ -92,7 +95,9 @@ class Page:
         def write(*translations: SegmentTranslation) -> Replacement | None:
             remaining = iter(translations)
             nodes, *descriptions = translated = [prose.translated(remaining) for prose in proses]
-            new_tags = {s: tag.render([*islice(remaining, len(tag.units))]) for s, tag in tags.items()}
+            new_tags = {
+                s: tag.render([*islice(remaining, len(tag.units))]) for s, tag in tags.items()
+            }
             if translated == trees and all(source[s] == tag for s, tag in new_tags.items()):
                 return None
             images = dict(zip(block.images, descriptions, strict=True))

@@ -1,10 +1,10 @@
 """pulldown-cmark's events -> the blocks that hold prose, each with its inline nodes."""
 
-from html import unescape as unescape_html
 import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from html import unescape as unescape_html
 from html.entities import html5
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -14,9 +14,9 @@ import pyromark
 from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text, check_nesting
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.utf8 import character_offsets
+from beamlet.documents.formats.markdown.blocks import outline
 from beamlet.documents.formats.markdown.dialects import find_kept
 from beamlet.documents.formats.markdown.inline_html import InlineHtml
-from beamlet.documents.formats.markdown.blocks import outline
 from beamlet.documents.html_rules import Tag
 from beamlet.ranges import Range
 

@@ -13,7 +13,13 @@ from beamlet.documents.editing.inline import Node, Opaque, TagPair, Text
 from beamlet.documents.editing.prose import walk
 from beamlet.documents.editing.source import Source
 from beamlet.documents.formats.markdown.escaping import Escaper, escape_line_starts
-from beamlet.documents.formats.markdown.reading import EMPHASES, Block, Dialect, Reader, normal_label
+from beamlet.documents.formats.markdown.reading import (
+    EMPHASES,
+    Block,
+    Dialect,
+    Reader,
+    normal_label,
+)
 from beamlet.documents.formats.markdown.spacing import Markup, Piece, settle_spaces
 from beamlet.ranges import Range
 
@@ -45,7 +51,9 @@ _WEAK_TILDES = re.compile(r"(?<=[^\W_])~++[\W_]")
 class Writer:
     """Writes one block. `tags` are its HTML tags whose attributes have been translated."""
 
-    def __init__(self, source: Source, block: Block, dialect: Dialect, tags: Mapping[Range, str]) -> None:
+    def __init__(
+        self, source: Source, block: Block, dialect: Dialect, tags: Mapping[Range, str]
+    ) -> None:
         self._source, self._block, self._dialect, self._tags = source, block, dialect, tags
         nodes = walk([*block.nodes, *block.images.values()])
         texts = [node for node in nodes if isinstance(node, Text)]

@@ -64,7 +64,11 @@ def paragraphs_of(pages: Sequence[Sequence[Block]]) -> list[Paragraph]:
         if len(text) <= _LONGEST_HEADING and any(map(str.isalpha, text)) and not bullet:
             if first.size in headings:
                 paragraph.level = min(headings.index(first.size) + 1, 3)
-            elif first.size >= body and all(line.is_bold for line in paragraph.lines) and not ends_sentence(text):
+            elif (
+                first.size >= body
+                and all(line.is_bold for line in paragraph.lines)
+                and not ends_sentence(text)
+            ):
                 paragraph.level = min(len(headings) + 1, 4)
     return [paragraph for paragraph in paragraphs if paragraph.text]
 
@@ -111,7 +115,9 @@ def _continued(paragraphs: Sequence[Paragraph], line: Line, body: float) -> Para
         last = paragraph.lines[-1]
         if abs(last.size - line.size) < 0.5 and last.is_bold == line.is_bold:
             is_open = not ends_sentence(last.text) and len(paragraph.lines) > 1
-            goes_on = runs_on(last.text, line.text) or (is_open and last.text[-1].islower() and _is_full(paragraph))
+            goes_on = runs_on(last.text, line.text) or (
+                is_open and last.text[-1].islower() and _is_full(paragraph)
+            )
             return paragraph if goes_on and not _BULLET.match(line.text) else None
         if last.size >= body:
             break
@@ -128,7 +134,9 @@ def _unwrapped(lines: Sequence[Line], words: set[str]) -> str:
     parts = [lines[0].text]
     for line in lines[1:]:
         head, tail = _WORD.findall(parts[-1])[-1:], _WORD.findall(line.text)[:1]
-        is_broken = parts[-1][-2:-1].isalpha() and parts[-1][-1] in "-\xad" and line.text[0].islower()
+        is_broken = (
+            parts[-1][-2:-1].isalpha() and parts[-1][-1] in "-\xad" and line.text[0].islower()
+        )
         if is_broken and "".join(head + tail).lower() not in words:
             parts[-1] = parts[-1][:-1]
         else:

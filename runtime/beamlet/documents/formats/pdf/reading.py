@@ -50,7 +50,9 @@ def _blocks(container: LTComponent) -> Iterator[Block]:
 def _line(line: LTTextLine) -> Line | None:
     """None for one that is blank, or is printed sideways, as a stamp in the margin is."""
     characters = [c for c in line if isinstance(c, LTChar) and c.get_text().strip()]
-    text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), line.get_text())
+    text = _PRESENTATION_FORM.sub(
+        lambda form: unicodedata.normalize("NFKC", form[0]), line.get_text()
+    )
     text = " ".join(_UNMAPPED.sub("", text).encode(errors="ignore").decode().split())
     if not text or not any(character.upright for character in characters):
         return None
@@ -82,7 +84,11 @@ def _bands(blocks: Sequence[Block]) -> list[list[Block]]:
     """A gap that happens to lie at one height in both columns does not end them."""
     bands: list[list[Block]] = []
     for band in _apart([(-block.top, -block.bottom, block) for block in blocks]):
-        if bands and _columns(bands[-1])[1:] and len(_columns(bands[-1] + band)) >= len(_columns(bands[-1])):
+        if (
+            bands
+            and _columns(bands[-1])[1:]
+            and len(_columns(bands[-1] + band)) >= len(_columns(bands[-1]))
+        ):
             bands[-1] += band
         else:
             bands.append(band)

@@ -72,7 +72,9 @@ def cue_edits(
             part = _Part(cue, speech, int(len(cue.lines) == 1 and speech is speeches[-1]))
             last = sentences[-1] if sentences else []
             may_join = (
-                not context.cue_by_cue and 0 < len(last) < MAX_JOINED_CUES and last[-1].cue is previous
+                not context.cue_by_cue
+                and 0 < len(last) < MAX_JOINED_CUES
+                and last[-1].cue is previous
             )
             if may_join and _continues(source, last[-1], part):
                 last.append(part)

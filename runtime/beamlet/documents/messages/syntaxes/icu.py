@@ -5,7 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from beamlet.documents.messages.syntax import Branch, Count, Scope, Token, closing_brackets, is_count
+from beamlet.documents.messages.syntax import (
+    Branch,
+    Count,
+    Scope,
+    Token,
+    closing_brackets,
+    is_count,
+)
 from beamlet.documents.messages.syntaxes.braces import Braces
 from beamlet.languages.plurals import example_of, plural_categories
 from beamlet.languages.writing_systems import is_latin

@@ -32,7 +32,9 @@ class Html(Syntax):
                 continue
             if match["entity"]:
                 character = html.unescape(match[0])
-                yield Token(span, "word") if len(character) > 1 else Token(span, "escape", character)
+                yield (
+                    Token(span, "word") if len(character) > 1 else Token(span, "escape", character)
+                )
             elif not match["tag"]:
                 yield Token(span, "point")
             else:

@@ -39,7 +39,9 @@ class MediaWiki(Syntax):
             yield Token(Range(link.end() - 1, link.end()), "closing", "[")
         unclosed: set[str] = set()
         for mark in _EMPHASIS.finditer(text):
-            yield Token(Range(*mark.span()), "closing" if mark[0] in unclosed else "opening", mark[0])
+            yield Token(
+                Range(*mark.span()), "closing" if mark[0] in unclosed else "opening", mark[0]
+            )
             unclosed ^= {mark[0]}
 
 

@@ -1,0 +1,81 @@
+"""Similar entries as a model reads them, and which of their words the new sentence must not take."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from beamlet.engine.engine import Engine
+from beamlet.errors import TooLongError
+from beamlet.ranges import Range
+from beamlet.search.options import Example
+from beamlet.text.masking.masking import MaskedSentence
+from beamlet.text.masking.rules import MaskingRules
+from beamlet.text.masking.spans import find_spans
+from beamlet.text.memory.entries import Similar
+from beamlet.text.memory.pieces import Pieces, source_pieces, target_pieces
+from beamlet.text.memory.words import STEM, spelt, stems_of, words_of
+
+_LEAST_ASSOCIATION = 0.2
+_CLOSE = 0.5  # a less similar entry is not mistaken for the sentence
+
+
+class Guidance(NamedTuple):
+    examples: tuple[Example, ...] = ()
+    suspects: frozenset[str] = frozenset()  # stems that would bring in another sentence's meaning
+
+
+def guidance(
+    similar: Sequence[Similar], sentence: str, for_model: str, engine: Engine, rules: MaskingRules
+) -> Guidance:
+    """`sentence` is spelt as the entries are, and `for_model` is the same with its mask tokens."""
+    pieces, words = source_pieces(for_model, engine), set(words_of(sentence))
+    examples, suspects = [], set[str]()
+    supports: dict[int, list[dict[str, float]]] = {}
+    for similarity, entry, memory in similar:
+        source, target = spelt(entry.source), spelt(entry.target)
+        if not (read := _read(source, target, engine, rules)):
+            continue
+        old, written = read
+        if id(memory) not in supports:
+            supports[id(memory)] = [*map(memory.translations_of, words)]
+        lacking = [memory.translations_of(word) for word in set(words_of(source)) - words]
+        barred = {
+            word[:STEM] for word in (old.words - pieces.words) & written.words
+        }  # names and numbers
+        for stem in stems_of(target) if lacking else ():
+            against = max([each.get(stem, 0) for each in lacking])
+            if against >= _LEAST_ASSOCIATION:
+                support = max([each.get(stem, 0) for each in supports[id(memory)]])
+                if against > support:
+                    barred.add(stem)
+        suspects |= barred if similarity >= _CLOSE else set()
+        places = tuple(place for place, word in written.places if word[:STEM] in barred)
+        examples.append(
+            Example(old.ids, written.ids, old.outside(pieces), pieces.outside(old), places)
+        )
+    return Guidance(tuple(examples), frozenset(suspects))
+
+
+def _read(
+    source: str, target: str, engine: Engine, rules: MaskingRules
+) -> tuple[Pieces, Pieces] | None:
+    key = source, target, engine.language_tag
+    if (known := engine.read_entries.get(key)) is None:
+        known = _masked(source, target, engine, rules)
+        engine.read_entries.put(key, known)
+    return known or None
+
+
+def _masked(
+    source: str, target: str, engine: Engine, rules: MaskingRules
+) -> tuple[Pieces, Pieces] | tuple[()]:
+    masked = MaskedSentence(source, Range(0, len(source)), find_spans(source, rules)[0], rules)
+    try:
+        read = (
+            source_pieces(masked.for_model, engine),
+            target_pieces(masked.with_tokens(target), engine),
+        )
+    except TooLongError:
+        return ()
+    return (
+        read if masked.has_room and len(read[1].ids) <= 2 * engine.manifest.sentence_length else ()
+    )

@@ -1,0 +1,31 @@
+"""Texts as a memory compares them."""
+
+import re
+from functools import lru_cache
+
+from beamlet.languages.writing_systems import WORD
+from beamlet.text.segment import Segment
+
+STEM = 5  # letters that the forms of one word mostly share
+
+_LATIN_WORD = re.compile(r"[^\W_]+")  # several times faster, and the same without combining marks
+_NOT_LATIN = re.compile("[\u0300-\u1fff\u2070-\ufffb]")
+
+
+def spelt(text: str | Segment) -> str:
+    """With its placeholders as a person would know them, and without other markup."""
+    if isinstance(text, str):
+        return text
+    parts = (
+        p if isinstance(p, str) else p.spelling * (p.kind == "placeholder") for p in text.parts()
+    )
+    return "".join(parts) if text.codes else text.text
+
+
+@lru_cache(maxsize=16_384)
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple((WORD if _NOT_LATIN.search(text) else _LATIN_WORD).findall(text.lower()))
+
+
+def stems_of(text: str) -> set[str]:
+    return {word[:STEM] for word in words_of(text)}
