@@ -33,7 +33,8 @@ class NumpyReference:
     name = "NumPy"
 
     def __init__(self, network: Transformer, clips: bool = False) -> None:
-        """With `clips`, a layer's input is cut to its range, as int8 products with fixed scales do."""
+        """With `clips`, a layer's input is cut to its range, as int8 products with fixed
+        scales do."""
         self._network, self._linear = network, _clipped_linear if clips else _linear
         self._encode = lru_cache(1)(
             lambda source: _run(network.encoder, source, None, self._linear)

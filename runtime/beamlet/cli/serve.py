@@ -73,7 +73,12 @@ def serve(
     if http or opens_page:
         if source_language or to:
             raise click.UsageError("with --http, each request names its own languages")
-        shared = {"threads": threads, "device": device, "memory": memory, "glossary": glossary}
+        shared: dict[str, Any] = {
+            "threads": threads,
+            "device": device,
+            "memory": memory,
+            "glossary": glossary,
+        }
         _serve_http(Settings(model=model, **shared | http_settings), opens_page)
         return
     for name in http_settings:

@@ -81,5 +81,5 @@ def _table(result: SyncReport) -> str:
         ("", *kinds),
         *((code, *(n[kind] for kind in kinds)) for code, n in result.changes.items()),
     ]
-    width = max(len(row[0]) for row in rows)
+    width = max(len(str(row[0])) for row in rows)
     return "\n".join(f"{name:{width}}" + "".join(f"{n:>10}" for n in row) for name, *row in rows)

@@ -142,7 +142,8 @@ def as_source(text: str) -> Source:
 
 
 class _Named(NamedTuple):
-    """Names the file in errors, and gives it its line ends back, so that formats need only know LF."""
+    """Names the file in errors, and gives it its line ends back, so that formats need
+    only know LF."""
 
     document: Document[Any]
     name: str

@@ -7,7 +7,7 @@ leaves both states of that output on record. docs/projects.md has the format.
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -82,7 +82,7 @@ class Record:
                 self._rewrite()
             self._has_changed = False
 
-    def _append(self, event: dict[str, list[object]], is_vital: bool = False) -> None:
+    def _append(self, event: Mapping[str, object], is_vital: bool = False) -> None:
         line = json_line(event)
         _apply(json.loads(line), self._listings)
         self._has_changed = True
@@ -194,7 +194,7 @@ def _read(path: Path) -> tuple[dict[str, dict[str, Listing]], bool]:
         try:
             value = json.loads(line) if line.strip() else None
             if number == 1 and not is_version_1:
-                _check_head(value, path)
+                _check_head(value or {}, path)
             elif value is not None:
                 has_ended |= value == _END
                 _apply(value, listings)

@@ -19,6 +19,7 @@ from beamlet.io.atomic import clear_stale
 from beamlet.io.decoding import CHUNK_BYTES
 from beamlet.languages.detection import Detection
 from beamlet.resources.memory import Memory
+from beamlet.text.memory.entries import TranslationMemory
 from beamlet.text.segment import SegmentTranslation
 from beamlet.translator import WINDOW, ProgressCallback, Translator
 
@@ -42,7 +43,7 @@ class Run:
         cancel: Event | None = None,
     ) -> None:
         self._translator, self._progress, self._cancel = translator, progress, cancel
-        self._memories: dict[Memory | None, Memory | None] = {}
+        self._memories: dict[TranslationMemory | None, TranslationMemory | None] = {}
         self._approved: list[FileTask] = []
         self._cleared: set[Path] = set()
 

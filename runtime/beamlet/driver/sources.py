@@ -95,7 +95,8 @@ class _Search:
             for output, language in (
                 Record(folder / name).outputs() if is_file(folder / name) else ()
             ):
-                # Translations may be translated onward: from their language, or by naming their folder.
+                # Translations may be translated onward: from their language, or by naming
+                # their folder.
                 is_source = (
                     serves(language, self._language)
                     if self._language

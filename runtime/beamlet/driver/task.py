@@ -79,8 +79,8 @@ class FileTask:
 
     def write(self, contents: Iterable[str | bytes]) -> None:
         """The rendered `documents`, as they come."""
-        parts = (part.encode() if isinstance(part, str) else part for part in contents)
-        parts = parts if self._format else iter(self._data)
+        encoded = (part.encode() if isinstance(part, str) else part for part in contents)
+        parts: Iterator[bytes] = encoded if self._format else iter(self._data)
         output, origins = self._output, self._provenance.origins
         if output is None:
             assert self.sink

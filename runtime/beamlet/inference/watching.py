@@ -22,7 +22,8 @@ class WatchedDecoding:
         self._decoding, self._heads = decoding, heads
         self._live = np.arange(sentences)
         self._parents: Ints | None = None
-        # For each step: the sentence in each row, and each hypothesis's parent, token and attention.
+        # For each step: the sentence in each row, and each hypothesis's parent, token and
+        # attention.
         self._steps: list[tuple[Ints, Ints | None, Ints, Floats]] = []
         self.features: Floats = np.empty(0)
         self.attention: Floats | None = None
@@ -43,7 +44,8 @@ class WatchedDecoding:
         self._live, self._parents = self._live[sentences], parents
 
     def attention_of(self, outputs: Sequence[tuple[int, Sequence[int]]]) -> list[Floats]:
-        """[output, padded source] for each of these ids that a sentence of the batch has written."""
+        """[output, padded source] for each of these ids that a sentence of the batch has
+        written."""
         sentences = np.array([sentence for sentence, _ in outputs])
         lengths = np.array([len(ids) for _, ids in outputs])
         written = np.zeros((len(outputs), lengths.max()), np.int64)

@@ -44,7 +44,7 @@ def quotation_marks(language: str | None) -> QuotationMarks:
     code = primary(language or "en")
     relatives = [known for known in _MARKS_BY_LANGUAGE if primary(known) == code]
     match = best_match(relatives, language) if language and relatives else None
-    opening, closing = _MARKS_BY_LANGUAGE[match] if match else "“”"
+    opening, closing = tuple(_MARKS_BY_LANGUAGE[match] if match else "“”")
     space = "\u00a0" * (code == "fr")  # French sets one inside its marks, which CLDR leaves unsaid
     return QuotationMarks(opening + space, space + closing)
 

@@ -48,7 +48,10 @@ def gettext_rule(language: str) -> str | None:
 
 
 def _in_c(condition: tuple[str, Any]) -> str:
-    """For whole numbers, where CLDR's operands for fractions are all 0. "" is true, and "0" false."""
+    """For whole numbers, where CLDR's operands for fractions are all 0.
+
+    "" is true, and "0" false.
+    """
     operator, operands = condition
     if operator in ("and", "or"):
         sides = [_in_c(side) for side in operands]

@@ -15,7 +15,7 @@ StrPath = str | os.PathLike[str]
 
 
 class Memory(TranslationMemory):
-    """Translations that people have made. The same text gets one back, and a similar one follows it.
+    """People's translations. The same text gets one back, and a similar one follows it.
 
     `Memory([(source, translation), ...])` starts with some. Threads may share a memory.
     """
@@ -29,7 +29,10 @@ class Memory(TranslationMemory):
         languages: Languages = (None, None),
         columns: str | None = None,
     ) -> Self:
-        """Read PO, XLIFF, TMX, TSV or CSV, or a folder of them. `languages` choose among several."""
+        """Read PO, XLIFF, TMX, TSV or CSV, or a folder of them.
+
+        `languages` choose among several.
+        """
         return cls.from_files([path], encoding, languages=languages, columns=columns)
 
     @classmethod

@@ -49,7 +49,7 @@ def _whole(values: Floats, axis: int | None) -> Floats:
     """Scaled and rounded so that no row or column is much longer than half of `_LEVELS`."""
     lengths = np.sqrt(np.square(values).sum(axis=axis or 0, keepdims=True))
     longest = lengths if axis else lengths.max()
-    return np.rint(values * (_LEVELS / 2 / (longest + 1e-9))).astype(np.float32)
+    return np.asarray(np.rint(values * (_LEVELS / 2 / (longest + 1e-9))), np.float32)
 
 
 class Store(NamedTuple):
@@ -135,6 +135,7 @@ class SteeredDecoding:
         rows = np.arange(len(remaining))
         for rank in range(_NEIGHBOURS):  # unlike a partition, this breaks ties alike in any batch
             best = remaining.argmax(axis=1)
-            places[:, :, rank].flat, nearest[:, :, rank].flat = best, remaining[rows, best]
+            places[:, :, rank] = best.reshape(places.shape[:2])
+            nearest[:, :, rank] = remaining[rows, best].reshape(places.shape[:2])
             remaining[rows, best] = 0
         return np.take_along_axis(self._ids, places, 2), 1 - nearest.clip(0)

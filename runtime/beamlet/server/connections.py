@@ -95,6 +95,7 @@ class BoundedProtocol(HttpToolsProtocol):
     def _refuse(self, status: int, problem: str) -> None:
         if self._is_idle and not self.transport.is_closing():
             body = json.dumps({"error": problem}).encode()
-            head = f"content-type: application/json\r\ncontent-length: {len(body)}\r\nconnection: close\r\n\r\n"
+            head = f"content-type: application/json\r\ncontent-length: {len(body)}\r\n"
+            head += "connection: close\r\n\r\n"
             self.transport.write(STATUS_LINE[status] + head.encode() + body)
         self.transport.close()

@@ -19,8 +19,8 @@ _OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's own, which it 
 _API_CODES = {"zh": "zh-Hans", "fil": "tl"}
 _RESCAN_SECONDS = 5
 # Those that Mozilla has models for. The server itself never asks its catalogue.
-_IN_CATALOGUE = """ar az be bg bn bs ca cs da de el en es et fa fi fr gu he hi hr hu id is it ja kn ko lt lv
-ml ms nb nl pl pt ro ru sk sl sq sr sv ta te th tr uk vi zh zh-Hant""".split()  # noqa: SIM905
+_IN_CATALOGUE = """ar az be bg bn bs ca cs da de el en es et fa fi fr gu he hi hr hu id is it
+ja kn ko lt lv ml ms nb nl pl pt ro ru sk sl sq sr sv ta te th tr uk vi zh zh-Hant""".split()  # noqa: SIM905
 
 
 class BundleVersion(NamedTuple):

@@ -16,7 +16,10 @@ _FOR_PAIR = re.compile(r"([a-z]{2,3}(?:-[A-Z]\w+)?)-([a-z]{2,3}(?:-[A-Z]\w+)?)=(
 
 
 class Resources:
-    """Each is named as `en-fr=terms.tsv`. The pair may be left out where the server has just one."""
+    """Each is named as `en-fr=terms.tsv`.
+
+    The pair may be left out where the server has just one.
+    """
 
     def __init__(
         self,

@@ -51,7 +51,8 @@ class TextJob(NamedTuple):
     async def detect_and_translate(
         self, texts: Sequence[str], target: str, languages: Languages
     ) -> list[Answer]:
-        """One language after another, so that a list may have more of them than the pool has room."""
+        """One language after another, so that a list may have more of them than the pool
+        has room."""
         prose = await asyncio.to_thread(self._prose, texts)
         detected = await asyncio.to_thread(detect_each, prose, languages.codes)
         await asyncio.to_thread(pairs_for, prose, detected, target, languages)

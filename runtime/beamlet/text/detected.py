@@ -49,11 +49,11 @@ def language_changes(
     for sentence in Splitter(text, []).sentences("en"):
         words, gap = text[slice(*sentence)], text[end : sentence.start]
         found = detect_language(words, prefer=candidates)
-        if found and is_telling(words, found) and found.language != last:
-            # Among short sentences, close relatives are often mistaken for each other.
-            if last is None or foreign_language(words, last):
-                yield end + max(map(gap.rfind, " \n\t")) + 1, found
-                last = found.language
+        is_other = found and is_telling(words, found) and found.language != last
+        # Among short sentences, close relatives are often mistaken for each other.
+        if found and is_other and (last is None or foreign_language(words, last)):
+            yield end + max(map(gap.rfind, " \n\t")) + 1, found
+            last = found.language
         end = sentence.end
         yield None
 

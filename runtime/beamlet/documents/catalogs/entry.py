@@ -19,7 +19,7 @@ class Form(NamedTuple):
     """One text that a translation needs. A plural has one for each of the target's forms."""
 
     source: Segment
-    count: Count | None = None
+    count: Count | None = None  # type: ignore[assignment]
 
 
 @dataclass(eq=False)

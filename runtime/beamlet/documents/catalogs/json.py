@@ -102,7 +102,8 @@ def _with_plurals(members: list[Member], context: Context) -> list[Member]:
 
 
 def _described(member: JsonValue, siblings: Mapping[str | int, JsonValue]) -> str | None:
-    """For metadata, the key that it is about, if any: in ARB, MediaWiki, FormatJS and extensions."""
+    """For metadata, the key that it is about, if any: in ARB, MediaWiki, FormatJS and
+    extensions."""
     key = str(member.key)
     if key.startswith("@@") or key in ("$schema", "@metadata"):
         return ""

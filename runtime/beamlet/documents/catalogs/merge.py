@@ -108,7 +108,8 @@ class Merge:
         return known.is_recorded or self._readings.fits(entry, known.entry.targets)
 
     def _is_ambiguous(self, known: _Translation) -> bool:
-        """After a killed run, an edited text may have been made for either version of its source."""
+        """After a killed run, an edited text may have been made for either version of its
+        source."""
         standing = self._provenance.standing(known.entry.key, _fingerprint(known.entry.targets))
         return bool(standing and standing.is_edited)
 

@@ -56,7 +56,8 @@ class _Properties(TreeCatalog):
 
     @cached_property
     def _is_all_escaped(self) -> bool:
-        """Java 8 reads these files as Latin-1, so ASCII is safest, unless the project has left it."""
+        """Java 8 reads these files as Latin-1, so ASCII is safest, unless the project has
+        left it."""
         existing = self.context.existing
         return self.source.text.isascii() and (existing is None or existing.text.isascii())
 

@@ -15,7 +15,8 @@ from beamlet.text.segment import Segment
 
 
 class Readings:
-    """The user's word on the syntax comes first, then an entry's flags, then what the file shows."""
+    """The user's word on the syntax comes first, then an entry's flags, then what the
+    file shows."""
 
     def __init__(self, entries: Sequence[Entry], usual: Sequence[Syntax], context: Context) -> None:
         self._context = context
@@ -56,7 +57,7 @@ class Readings:
     def pairs(self, entry: Entry, targets: Sequence[Segment]) -> Iterator[tuple[Segment, Segment]]:
         """What a model would be given, and what it should write. A missing translation is empty.
 
-        The parts of a message, such as the lines of a help text, pair up if both sides have as many.
+        Parts of a message, such as the lines of a help text, pair up if both sides have as many.
         """
         reading = self._reading(entry)._replace(target_language=self._context.source_language)
         padded = [*targets, *[Segment()] * len(entry.forms)]
@@ -86,7 +87,8 @@ class Readings:
 
     @staticmethod
     def _are_renumbered(taken: Arguments, wanted: Arguments) -> bool:
-        """Translators write `%2$s … %1$s` for `%s … %s`, and `{1}` for `{}`, to change the order."""
+        """Translators write `%2$s … %1$s` for `%s … %s`, and `{1}` for `{}`, to change
+        the order."""
         return bool(wanted.positional or taken.positional) and taken.numbered() == wanted.numbered()
 
 

@@ -8,6 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Self
 
 from beamlet.documents.catalogs.entry import Entry, Form, Outcome, with_unique_keys
@@ -164,7 +165,8 @@ class _Writer:
             context.warn(self._catalog.source.line_at(new.span.start), _OTHER_LENGTH)
         present = {member.key: member for member in olds}
         if (language := self._catalog.language_member()) in news and language:
-            present = {language.key: m for m in olds if m is self._base.language_member()}
+            own = self._base.language_member()
+            present = {language.key: own} if own and own in olds else {}
         by_key = {member.key: member for member in news}
         counterparts: dict[Member, Member] = {}
         added: dict[Member | None, list[str]] = {}
@@ -232,10 +234,7 @@ class _Writer:
         separator, places = file.separator(parent), {member: n for n, member in enumerate(own)}
         gaps = [
             "",
-            *(
-                file.source[Range(a.span.end, b.span.start)]
-                for a, b in zip(own, own[1:], strict=False)
-            ),
+            *(file.source[Range(a.span.end, b.span.start)] for a, b in pairwise(own)),
         ]
         parts, done = [file.source[Range(parent.span.start, start)]], 0
         for count, (member, text) in enumerate([*items, (None, None)]):

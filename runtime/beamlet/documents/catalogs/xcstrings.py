@@ -132,7 +132,8 @@ class _StringCatalog:
 def _forms(
     node: Json, path: tuple[str, ...], language: str | None
 ) -> Iterator[tuple[tuple[str, ...], tuple[Form, list[Segment]]]]:
-    """By its path, each unit that the language needs, with the sources that it is checked against."""
+    """By its path, each unit that the language needs, with the sources that it is checked
+    against."""
     if "stringUnit" in node:
         text = Segment(node["stringUnit"].get("value", ""))
         yield path, (Form(text), [text])

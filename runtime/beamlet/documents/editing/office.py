@@ -83,7 +83,8 @@ def as_nodes(
 ) -> list[Node]:
     """There is no nested formatting, only runs, split wherever an edit or a spelling check began.
 
-    Here the plainest formatting is the parent's own, and each stretch of another is a pair. `styles`
+    Here the plainest formatting is the parent's own, and each stretch of another is a pair.
+    `styles`
     gains that of the text directly inside the parent, and inside each pair.
     """
     sizes: Counter[Hashable] = Counter()

@@ -53,7 +53,9 @@ class Passage:
     ) -> Replacement | None:
         """What takes the place of `span`, or None if the translation changes nothing."""
         parts = self.read(translation, lay_out)
-        return parts and [self._escape(p) if isinstance(p, str) else p.span for p in parts]
+        if parts is None:
+            return None
+        return [self._escape(p) if isinstance(p, str) else p.span for p in parts]
 
     def read(
         self, translation: SegmentTranslation, lay_out: LayOut | None = None

@@ -41,7 +41,10 @@ def runs_on(line: str, following: str) -> bool:
 
 
 def joint(line: str, following: str) -> str:
-    """What joins two lines. No space follows a word's hyphen, or goes between Chinese characters."""
+    """What joins two lines.
+
+    No space follows a word's hyphen, or goes between Chinese characters.
+    """
     is_hyphenated = line[-2:-1].isalpha() and line.endswith("-")
     return "" if is_hyphenated or _UNSPACED_SEAM.match(line[-1:] + following[:1]) else " "
 

@@ -1,4 +1,7 @@
-"""Patterns for dates and times, such as `%Y-%m-%d` or `MMM d, yyyy`. A program reads their letters."""
+"""Patterns for dates and times, such as `%Y-%m-%d` or `MMM d, yyyy`.
+
+A program reads their letters.
+"""
 
 import re
 

@@ -29,7 +29,7 @@ class Branch(NamedTuple):
     """Text within a token, such as one case of a choice. It is a message of its own."""
 
     range: Range
-    count: Count | None = None
+    count: Count | None = None  # type: ignore[assignment]
     escapes: Mapping[str, str] = {}
     context: Sequence[Range] = ()  # the same, with the parts of a word that it completes
 
@@ -48,7 +48,7 @@ class Scope(NamedTuple):
 
     source_language: str | None = None
     target_language: str | None = None
-    count: Count | None = None
+    count: Count | None = None  # type: ignore[assignment]
     depth: int = 0
 
 

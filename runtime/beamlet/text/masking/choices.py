@@ -15,7 +15,7 @@ _EXAMPLES = {"one": "1", "=1": "1", "two": "2", "=2": "2", "few": "3"}
 
 class Branch(NamedTuple):
     range: Range
-    count: Count | None
+    count: Count | None  # type: ignore[assignment]
 
 
 def branches(choice: str, outer: Count | None) -> Iterator[Branch]:

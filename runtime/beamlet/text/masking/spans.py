@@ -86,7 +86,7 @@ def find_spans(
         spans = [_span(match, placeholders or {}) for match in found]
         spans = _with(spans, text, lambda *at: (_span(m, {}) for m in NAME.finditer(text, *at)))
         if count:
-            spans = _with(spans, text, lambda *at: _counts(text, *at, count))
+            spans = _with(spans, text, lambda start, end: _counts(text, start, end, count))
     if glossary:
         spans, terms = _with_terms(spans, text, rules, glossary, protect_terms)
     return _with(spans, text, lambda start, end: _unreadable(text, start, end, rules)), terms

@@ -1,4 +1,5 @@
-"""Similar entries as a model reads them, and which of their words the new sentence must not take."""
+"""Similar entries as a model reads them, and which of their words the new sentence must
+not take."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

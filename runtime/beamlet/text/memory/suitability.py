@@ -34,7 +34,8 @@ def check_languages(memory: TranslationMemory, source: str | None, target: str |
         found = Counter(filter(None, (foreign_language(text, expected) for text in texts)))
         if found.total() >= max(_LEAST_FOREIGN, len(texts) / 2):
             raise OptionError(
-                f"the {name} in {memory.name} are in {found.most_common(1)[0][0]}, not in {expected}"
+                f"the {name} in {memory.name} are in {max(found, key=found.__getitem__)}, "
+                f"not in {expected}"
             )
     _checked.setdefault(memory, set()).add((source, target))
 

@@ -46,7 +46,8 @@ def read_catalog_pairs(
     reverse: bool = False,
     encoding: str | None = None,
 ) -> Iterator[Pair]:
-    """As `read_segment_pairs`, in plain text: placeholders are spelt out, and other codes left out."""
+    """As `read_segment_pairs`, in plain text: placeholders are spelt out, and other codes
+    left out."""
     pairs = read_segment_pairs(path, source_language, target_language, reverse, encoding)
     return ((_plain(source), _plain(target)) for source, target in pairs)
 

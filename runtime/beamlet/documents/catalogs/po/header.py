@@ -48,7 +48,8 @@ class CatalogHeader:
         return "" if language == "LANGUAGE" else language
 
     def plural_forms(self, is_needed: bool) -> list[list[int]]:
-        """The file's own rule, or else its language's, which the header states once it is needed."""
+        """The file's own rule, or else its language's, which the header states once it is
+        needed."""
         rule = self._get("Plural-Forms") or self._language_rule()
         forms = parse_rule(rule)
         if is_needed and not rule:

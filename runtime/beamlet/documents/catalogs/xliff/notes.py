@@ -19,7 +19,8 @@ _PARTS = ("source", "seg-source", "target", "segment", "ignorable", "originalDat
 def note_edits(
     source: Source, pair: Pair, outcomes: Sequence[Outcome], existing: Source
 ) -> Iterator[Edit]:
-    """Adds what only the old unit has, such as a translator's note, and our own for the reviewer."""
+    """Adds what only the old unit has, such as a translator's note, and our own for the
+    reviewer."""
     unit, is_version_2 = pair.unit, pair.unit.name == "unit"
     if is_version_2 and pair.element is not unit.find("segment"):
         return

@@ -23,7 +23,10 @@ _GETTEXT_HEADER = "x-gettext-domain-header"
 
 @dataclass(eq=False)
 class Pair:
-    """A source and its target. It is one entry, or one for each segment that 1.2 has marked in it."""
+    """A source and its target.
+
+    It is one entry, or one for each segment that 1.2 has marked in it.
+    """
 
     unit: Element
     element: Element  # the <trans-unit> itself, or a <segment> of the <unit>

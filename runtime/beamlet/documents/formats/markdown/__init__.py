@@ -48,7 +48,10 @@ class _MergedPage:
         context.provenance.is_current = self._is_current
 
     def _existing_groups(self) -> tuple[list[Group], bool]:
-        """Also says whether they were made for just this source. The output then needs no change."""
+        """Also says whether they were made for just this source.
+
+        The output then needs no change.
+        """
         if not self._old:
             return [], False
         if not self._context.provenance.versions:
@@ -99,8 +102,9 @@ class _MergedPage:
         gone = sum(any(old[i].edit for i in group.pieces) for group in self._displaced)
         kept = sum(bool(piece.edit) for slot in self._slots if slot.kept for piece in slot.pieces)
         changed = min(new, gone)
-        changes = {"new": new - changed, "changed": changed, "obsolete": gone - changed}
-        self._context.provenance.changes.update({**changes, "kept": kept})  # type: ignore[arg-type]
+        self._context.provenance.changes.update(
+            new=new - changed, changed=changed, obsolete=gone - changed, kept=kept
+        )
 
     def render(self, translations: Sequence[SegmentTranslation]) -> str:
         if self._is_current and self._context.existing:

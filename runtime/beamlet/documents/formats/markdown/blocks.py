@@ -1,7 +1,7 @@
 """The block syntaxes of site generators: MkDocs, MyST, Docusaurus and MDX, Hugo and Jekyll.
 
 CommonMark would read their markers as prose, and the prose that they indent as code. So the parser
-is given a text of the same length, with the markers blanked or turned into containers that it knows.
+is given a text as long, with the markers blanked or turned into containers that it knows.
 """
 
 import re

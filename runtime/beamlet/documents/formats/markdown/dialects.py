@@ -1,4 +1,5 @@
-"""Inline syntax that CommonMark reads as prose, but that GitHub and site generators give a meaning."""
+"""Inline syntax that CommonMark reads as prose, but that GitHub and site generators give
+a meaning."""
 
 import re
 from typing import NamedTuple

@@ -39,7 +39,7 @@ class Group(NamedTuple):
 
 
 def pieces_of(page: Page) -> list[Piece]:
-    source, pieces, done = page.source, [], 0
+    source, pieces, done = page.source, list[Piece](), 0
     for edit in [*(edit for edit in page.edits() if edit.units), None]:
         end = edit.span.start if edit else len(source.text)
         pieces += _between(source.text, done, end, has_next=edit is not None)
@@ -133,7 +133,7 @@ def adopted_groups(sources: Sequence[Piece], existing: Sequence[Piece]) -> list[
     sections = [_sections(sources), _sections(existing)]
     if len(sections[0]) != len(sections[1]):
         sections = [[range(len(sources))], [range(len(existing))]]
-    groups = []
+    groups: list[Group] = []
     for own, other in zip(*sections, strict=True):
         marks = [sources[index].fingerprint for index in own]
         if [sources[i].kind for i in own] == [existing[i].kind for i in other]:

@@ -28,7 +28,10 @@ FORMAT_STRING = Syntax(_FIELD, {"{": "{{", "}": "}}"}, r"\{[:!}]", is_strict=Tru
 
 @dataclass(frozen=True)
 class Braces(Syntax):
-    """`{name}`, in a file that does not show whose it is. What we write is right for all of them."""
+    """`{name}`, in a file that does not show whose it is.
+
+    What we write is right for all of them.
+    """
 
     def adjusted(self, parts: list[Part], escapes: Mapping[str, str]) -> list[Part]:
         """To ICU and Java, the ' of "l'{name}" would begin a quotation. A curly one does not."""

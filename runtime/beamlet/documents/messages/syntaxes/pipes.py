@@ -25,8 +25,10 @@ class Pipes(Syntax):
         for start in starts:
             end = start.end() if has_conditions or not start[1] else start.start(1)
             if end > start.start():
-                kind = "form" if text[start.start()] == "|" else "break"
-                yield Token(Range(start.start(), end), kind, "|" * (kind == "form"))
+                is_form = text[start.start()] == "|"
+                yield Token(
+                    Range(start.start(), end), "form" if is_form else "break", "|" * is_form
+                )
 
 
 PIPES = Pipes(escapes={"|": "｜"}, evidence=r"\|")

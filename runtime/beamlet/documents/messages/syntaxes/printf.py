@@ -1,4 +1,5 @@
-"""Format strings with a `%` or a `~`: C's, and those of the languages that gettext has flags for."""
+"""Format strings with a `%` or a `~`: C's, and those of the languages that gettext has
+flags for."""
 
 from dataclasses import replace
 
