@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def translator():
     """The bundled model."""
-    with Translator(threads=2) as opened:
+    with Translator(threads=2, cache=False) as opened:
         yield opened
 
 

@@ -21,7 +21,10 @@ RUNTIME = [
     "text",
     "options",
     "translator classifier",
-    "documents evaluation explanation",
+    "documents explanation",
+    "resources",
+    "driver evaluation",
+    "project",
     "server",
     "cli",
 ]

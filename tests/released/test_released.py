@@ -1,19 +1,24 @@
 """What a release has written must open in every later one. Never edit these files."""
 
 import json
+import shutil
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from tests.support import tiny
 from tests.support.tools import require_module
 
-from beamlet import Classifier, Translator, bundle
+from beamlet import Classifier, Memory, OptionError, Translator, add_model, bundle
 from beamlet.marian.bundle import read_bundle
+from beamlet.models.store import open_bundle
 from beamlet_export.exporter import export_bundle
 from beamlet_export.families.firefox import load_firefox
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 FORMAT_2 = Path(__file__).parent / "format-2"
+FORMAT_3 = Path(__file__).parent / "format-3"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_bytes())
 PAIR = ("The cat sees a dog.", "My old train.")
 
@@ -31,7 +36,7 @@ def checkpoint():
 
 
 def test_the_current_versions_have_their_files_here(checkpoint):
-    assert (bundle.FORMAT_VERSION, checkpoint.FORMAT_VERSION) == (2, 2)
+    assert (bundle.FORMAT_VERSION, checkpoint.FORMAT_VERSION) == (3, 2)
 
 
 @pytest.mark.parametrize("name", ["recurrent", "transformer.beamlet"])
@@ -48,7 +53,48 @@ def test_a_firefox_model_of_format_2_gives_its_old_scores_and_its_weights(tmp_pa
     opened = bundle.Bundle(path)
     assert opened.manifest.alignment_heads == ((0, 0),)
     export_bundle(load_firefox(read_bundle(opened), "again"), tmp_path / "again", "float32")
-    assert log_probs(tmp_path / "again") == pytest.approx(expected, abs=0.1)
+    # The old list was narrower, so it gave each of its pieces a larger share.
+    gaps = [old - new for old, new in zip(expected, log_probs(tmp_path / "again"), strict=True)]
+    assert all(0 < gap < 1 for gap in gaps)
+
+
+def test_a_narrow_shortlist_is_pointed_out_once(tmp_path, caplog):
+    path = shutil.copy(FORMAT_2 / "firefox.beamlet", tmp_path / "narrow.beamlet")
+    for _ in range(2):
+        log_probs(path)
+    (message,) = caplog.messages
+    assert "`beamlet models add` will improve it" in message
+
+
+def test_an_older_bundle_gets_exact_matches_and_advice(tmp_path, caplog):
+    path = shutil.copy(FORMAT_1 / "transformer.beamlet", tmp_path / "older.beamlet")
+    with Translator(path) as translator:
+        memory = Memory([("Good morning", "Guten Morgen")])
+        assert translator.translate("Good morning", memory=memory).text == "Guten Morgen"
+        assert translator.translate("Good day", memory=memory) == translator.translate("Good day")
+    (message,) = caplog.messages
+    assert "beamlet models add" in message
+
+
+def test_a_firefox_model_of_format_3_gives_its_old_scores_and_follows_a_memory():
+    expected = json.loads((FORMAT_3 / "firefox.json").read_bytes())
+    assert log_probs(FORMAT_3 / "firefox.beamlet") == pytest.approx(expected, abs=0.05)
+    with Translator(FORMAT_3 / "firefox.beamlet") as translator:
+        assert translator.translate("The cat sees a cat.", memory=Memory([PAIR])).match
+
+
+@pytest.mark.parametrize("is_same_model", [True, False])
+def test_adding_a_model_again_replaces_its_older_bundle_and_no_other(
+    store, tmp_path, is_same_model
+):
+    shutil.copy(FORMAT_2 / "firefox.beamlet", store / "mine.beamlet")
+    model = read_bundle(bundle.Bundle(FORMAT_2 / "firefox.beamlet"))
+    if not is_same_model:
+        model = replace(model, weights={n: w[::-1].copy() for n, w in model.weights.items()})
+    export_bundle(load_firefox(model, "again"), tmp_path / "again", "int8")
+    with nullcontext() if is_same_model else pytest.raises(OptionError, match="another model"):
+        add_model(tmp_path / "again", name="mine")
+    assert open_bundle("mine").manifest.has_features == is_same_model
 
 
 @pytest.mark.parametrize(

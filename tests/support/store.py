@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from beamlet.bundle import Bundle, write_bundle
+from beamlet.bundle import READER, Bundle, write_bundle
 from beamlet.models.store import bundled_model
 
 _MANIFEST = Bundle(bundled_model()).manifest
@@ -13,7 +13,7 @@ def hollow_bundle(path, source, target, tags=(), weights=b"weights", **fields):
     manifest = replace(
         _MANIFEST, source_language=source, target_language=target, tokenizer=tokenizer, **fields
     )
-    write_bundle(path, manifest, {"weights.bin": weights}, lambda written: None)
+    write_bundle(path, manifest, {"weights.bin": weights, READER: b""}, lambda written: None)
     return path
 
 

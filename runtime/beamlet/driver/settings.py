@@ -65,6 +65,7 @@ class Settings:
         own = {*cls.__dataclass_fields__} - {"source_language", "target_language", "options"}
         settings = {k: v for k, v in keywords.items() if k in own and v is not None}
         options = given_options({k: v for k, v in keywords.items() if k not in own})
+        options.setdefault("scores", bool(settings.get("jsonl")))  # no other file shows them
         translator.translate_segments([], **options)
         source, target = translator.languages_of(options)
         return cls(source_language=source, target_language=target, options=options, **settings)

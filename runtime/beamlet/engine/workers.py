@@ -68,12 +68,12 @@ class Workers:
     def submit(self, call: Call, jobs: Iterable[Job[Any]]) -> Future[Any]:
         call.start(jobs)
         call.future.add_done_callback(self._on_done)
+        self._start_threads(call.owner)
         with self._changed:
             if call.owner not in self._owners:
                 raise CancelledError("the translator is closed")
             if call.cancel and call.cancel.is_set():
                 raise CancelledError(CANCELLED)
-            self._start_threads()
             self._calls[call.future] = call
             if call.cancel:
                 self._cancellable.add(call)
@@ -182,11 +182,20 @@ class Workers:
         if self._queue:
             self._changed.notify()
 
-    def _start_threads(self) -> None:
-        while len(self._threads) < self.threads:
-            thread = threading.Thread(target=self._work, name="beamlet-worker", daemon=True)
-            thread.start()
-            self._threads.add(thread)
+    def _start_threads(self, owner: object) -> None:
+        """Without the lock: a starting thread may collect a translator, whose release takes it."""
+        while True:
+            with self._changed:
+                if len(self._threads) >= self.threads or owner not in self._owners:
+                    return
+                thread = threading.Thread(target=self._work, name="beamlet-worker", daemon=True)
+                self._threads.add(thread)
+            try:
+                thread.start()
+            except RuntimeError:
+                with self._changed:
+                    self._threads.discard(thread)
+                raise
 
     def _retire(self) -> None:
         self._threads.discard(threading.current_thread())

@@ -31,10 +31,10 @@ def test_every_field_of_a_manifest_comes_back():
     assert Manifest.from_json(MANIFEST.to_json()) == MANIFEST
 
 
-def test_format_2_is_written_as_it_always_was():
+def test_format_3_is_written_as_it_always_was():
     """The checksum covers every stored name and value."""
     stored = json.loads(MANIFEST.to_json())
-    assert (stored["format_version"], stored["checksum"][:16]) == (2, "c79a55ca988a5b44")
+    assert (stored["format_version"], stored["checksum"][:16]) == (3, "c96010317aa30a17")
 
 
 def test_a_new_field_in_the_search_does_not_reach_the_file():

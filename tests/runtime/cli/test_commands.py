@@ -47,7 +47,7 @@ def test_files_as_people_save_them_read_alike(cli, data, flags):
 def test_only_a_terminal_is_told_of_a_better_model_than_the_default(cli, monkeypatch):
     assert cli("translate", stdin=HUNGRY).stderr == ""
 
-    monkeypatch.setattr("beamlet.cli.translate._is_watched", lambda: True)
+    monkeypatch.setattr("beamlet.cli.reporting.is_watched", lambda: True)
     result = cli("translate", stdin=HUNGRY)
     assert result.stdout == f"{FAIM}\n"
     assert result.stderr.count("beamlet models add en-fr") == 1
@@ -80,7 +80,7 @@ def test_warnings_are_summed_up_with_line_numbers_and_strict_fails(cli):
         (("--threads", -1), b"", "threads must be"),
         (("--n-best", 2), b"", "needs --jsonl"),
         (("--alignments",), b"", "needs --jsonl"),
-        (("--reflow", "--jsonl"), b"", "--reflow joins lines"),
+        (("--reflow", "--jsonl"), b"", "leave out --reflow"),
         (("-m", "no/such/bundle"), b"", "there is no bundle"),
         (("no-such-file.txt",), b"", "cannot read no-such-file.txt"),
         (("-o", "no/such/folder/out.txt"), b"", "cannot write"),

@@ -1,7 +1,7 @@
-import pytest
-from tests.runtime.documents.formats.helpers import shout
+from concurrent.futures import Future
 
-from beamlet import Translation
+import pytest
+from tests.runtime.documents.formats.helpers import played, shout, tagged
 
 
 class Shouter:
@@ -10,14 +10,28 @@ class Shouter:
     def __init__(self, source="en", target="fr"):
         self.source_language, self.target_language = source, target
         self.detects_language = source is None
-        self.calls = []
+        self.chooses_models, self.calls = source is None, []
 
     def detect(self, text):
         return "de" if "der" in text.split() else "en" if "the" in text.split() else None
 
-    def translate_batch(self, texts, **options):
-        self.calls += [(text, options.get("source_language")) for text in texts]
-        return [Translation(shout(text)) for text in texts]
+    def languages_of(self, options):
+        source = options.get("source_language") or self.source_language
+        return None if source == "auto" else source, options.get("to") or self.target_language
+
+    def sources_for(self, target):
+        return ["de", "en", "fr"]
+
+    def translate_segments(self, texts, languages=(), **options):
+        languages = languages or [options.get("source_language")] * len(texts)
+        languages = list(languages)[: len(texts)]
+        self.calls += zip(map(tagged, texts), languages, strict=True)
+        return [played(shout, text) for text in texts]
+
+    def submit_segments(self, texts, languages=(), **options):
+        future = Future()
+        future.set_result(self.translate_segments(texts, languages, **options))
+        return future
 
 
 @pytest.fixture

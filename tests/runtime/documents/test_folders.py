@@ -68,10 +68,12 @@ def test_an_unlisted_output_is_judged_by_its_text(files, shouter):
     catalog = 'msgid ""\nmsgstr "Language: {}\\n"\n\nmsgid "yes"\nmsgstr "{}"\n'
     files({"k/a.txt": "yes", "k/b.html": "yes", "k/c.pot": catalog.format("", "")})
     files({"out/a.txt": FRENCH, "out/b.html": FRENCH, "out/c.po": catalog.format("fr", "oui")})
-    assert not written(translate_files(shouter(), ["k"], "out", skip_finished=True))
-    reports = translate_files(shouter(target="de"), ["k"], "out", skip_finished=True)
-    assert written(reports) == ["out/a.txt", "out/b.html"]
-    assert "Language is fr" in str(reports[2].error)
+    refused = translate_files(shouter(target="de"), ["k"], "out", skip_finished=True)
+    assert all("a person's work" in str(report.error) for report in refused[:2])
+    assert "is fr" in str(refused[2].error)
+    kept = translate_files(shouter(), ["k"], "out", skip_finished=True)
+    assert [report.skipped for report in kept[:2]] == [True, True]
+    assert Path("out/a.txt").read_text(encoding="utf-8") == FRENCH
 
 
 def test_a_catalog_does_not_keep_another_languages_translations(files, shouter):

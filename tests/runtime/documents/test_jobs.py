@@ -30,7 +30,7 @@ HTML = (
 @pytest.fixture
 def site(tmp_path):
     files = {"a.txt": "I am hungry.\n", "deep/b.SRT": SRT, "c.pot": POT, "d.html": HTML}
-    files |= {"bad.srt": "1\nsoon\nHello\n", "logo.png": "?", ".git/e.txt": "Hidden."}
+    files |= {"bad.srt": "1\nsoon\nHello\n", "notes.odt": "?", ".git/e.txt": "Hidden."}
     for name, text in files.items():
         (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "in" / name).write_text(text)

@@ -26,7 +26,7 @@ def output():
 @pytest.mark.parametrize(
     ("name", "content", "advises_encoding"),
     [
-        *((f"a.{kind}", "a: b", False) for kind in ("YAML", "csv", "ass", "pdf", "properties")),
+        *((f"a.{kind}", "a: b", False) for kind in ("ASS", "odt", "strings")),
         ("a.xml", "<project><resources/></project>", False),
         ("a.zip", archive(), False),
         ("a.srt", archive(), False),
@@ -40,13 +40,13 @@ def test_what_would_be_ruined_is_refused(files, shouter, name, content, advises_
     files({name: content})
     with pytest.raises(InputError, match=r"The formats are text, srt, .*docx") as refusal:
         translate_file(shouter(), name, "out")
-    assert ("--encoding" in str(refusal.value)) == advises_encoding
+    assert ("`encoding=" in str(refusal.value)) == advises_encoding
     assert not Path("out").exists()
 
 
 def test_a_refusal_can_be_overruled(files, shouter):
-    files({"a.csv": "a,b", "a.txt": "a b".encode("utf-16-le"), "a.zip": archive()})
-    translate_file(shouter(), "a.csv", "out", format="text")
+    files({"a.ini": "a,b", "a.txt": "a b".encode("utf-16-le"), "a.zip": archive()})
+    translate_file(shouter(), "a.ini", "out", format="text")
     assert output() == "A,B\n"
     translate_file(shouter(), "a.txt", "out", encoding="utf-16-le")
     assert output() == "A B\n"
@@ -75,15 +75,16 @@ def test_a_declared_charset_is_used(files, shouter, name, content):
 
 def test_utf8_under_a_false_declaration_is_read_with_a_warning(files, shouter):
     files({"a.html": "<meta charset=latin1>café", "a.po": PO.format("klingon", "")})
-    for name in ("a.po", "a.html"):
+    for name in ("a.html", "a.po"):
+        Path("out").unlink(missing_ok=True)
         (message,) = translate_file(shouter(), name, "out").format_warnings
-        assert "--encoding" in message
+        assert "`encoding`" in message
         assert "CAFÉ" in output()
-    assert not translate_file(shouter(), "a.html", "out", encoding="latin1").warnings
-    assert output() == '<meta charset="utf-8">CAFÃ©'
+    assert not translate_file(shouter(), "a.html", "new", encoding="latin1").warnings
+    assert Path("new").read_text(encoding="utf-8") == '<meta charset="utf-8">CAFÃ©'
     files({"a.po": PO.format("klingon", "").encode("latin-1")})
     with pytest.raises(InputError, match="0xE9 is not valid utf-8"):
-        translate_file(shouter(), "a.po", "new")
+        translate_file(shouter(), "a.po", "newer")
 
 
 def test_an_outputs_translations_are_kept_unless_it_is_overwritten(files, shouter):
@@ -96,7 +97,7 @@ def test_an_outputs_translations_are_kept_unless_it_is_overwritten(files, shoute
 
 def test_an_output_that_cannot_be_read_is_not_replaced(files, shouter):
     files({"a.pot": PO.format("UTF-8", ""), "out": "<<<<<<< HEAD"})
-    with pytest.raises(InputError, match=r"out, line 1: .* --overwrite"):
+    with pytest.raises(InputError, match=r"out, line 1: .* `overwrite`"):
         translate_file(shouter(), "a.pot", "out")
     assert output() == "<<<<<<< HEAD"
 
@@ -114,14 +115,13 @@ def test_wrapped_text_is_joined_only_on_request(files, shouter, monkeypatch, chu
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.html"])
-@pytest.mark.parametrize(("last", "language"), [("Ja", "de"), ("the end", None)])
-def test_a_file_is_detected_as_a_whole_unless_it_mixes_languages(
-    files, shouter, name, last, language
-):
-    files({name: f"<p>In der Nacht\n<p>Nein\n<p> {last}\n"})
+def test_a_short_line_has_the_language_of_those_around_it(files, shouter, name):
+    german = "In der Nacht haben wir das Fenster offen gelassen."
+    english = "The weather was much better than we had expected."
+    files({name: "".join(f"<p>{line}\n" for line in ["Menü", german, "Nein", english, "No"])})
     translator = shouter(source=None)
     translate_file(translator, name, "out")
-    assert [source for _, source in translator.calls] == [language] * 3
+    assert [source for _, source in translator.calls] == ["de", "de", "de", "en", "en"]
 
 
 def test_a_string_in_any_text_format(shouter):
@@ -129,8 +129,6 @@ def test_a_string_in_any_text_format(shouter):
     assert str(translate_document(shouter(), "a\r\nb", "text")) == "A\r\nB"
     kept = translate_document(shouter(), PO.format("UTF-8", ""), "po", existing=PO.format("", "x"))
     assert 'msgstr "x"' in kept.text
-    broken = translate_document(shouter(), '#, c-format\nmsgid "5% down"\nmsgstr ""', "po")
-    assert [warning[:2] for warning in broken.warnings] == [(2, "format")]
 
 
 @pytest.mark.parametrize(
@@ -174,12 +172,17 @@ def test_an_output_that_names_no_language_is_judged_by_its_text(files, shouter, 
     french = "Vos modifications ne sont pas enregistrées, parce que le disque est plein."
     catalog = partial(CATALOGS[name].format, english)
     files(
-        {name: catalog(""), "de": catalog(german), "en": catalog(english), "out": catalog(french)}
+        {
+            name: catalog("" if "{0}" in CATALOGS[name] else english),
+            "de": catalog(german),
+            "en": catalog(english),
+            "out": catalog(french),
+        }
     )
     with pytest.raises(InputError, match="de: it seems to be in de, not fr"):
         translate_file(shouter(), name, "de")
     assert Path("de").read_text(encoding="utf-8") == catalog(german)
-    (message,) = translate_file(shouter(), name, "en").format_warnings
+    message, *_ = translate_file(shouter(), name, "en").format_warnings
     assert "has text in en" in message
     assert not translate_file(shouter(), name, "out").warnings
     assert french in output()

@@ -115,7 +115,7 @@ def test_only_a_large_model_is_opened_again_for_lone_sentences(monkeypatch, larg
 
     monkeypatch.setattr("beamlet.engine.loaded_model.LARGE_MODEL_BYTES", large_from)
     monkeypatch.setattr(OnnxModel, "__init__", remember)
-    with Translator(threads=2) as translator:
+    with Translator(threads=2, cache=False) as translator:
         assert len({translator.translate("I am hungry.") for _ in range(3)}) == 1
     assert seen == copies
 

@@ -76,5 +76,5 @@ def test_a_language_that_is_left_out():
     assert complete_languages(None, "DE") == ("en", "de")
     assert complete_languages("deu", None) == ("de", "en")
     assert complete_languages(None, "en") == complete_languages("Auto", None) == ("auto", "en")
-    with pytest.raises(OptionError, match="--to"):
+    with pytest.raises(OptionError, match="`to`"):
         complete_languages("en", None)

@@ -124,7 +124,10 @@ def test_old_and_new_spellings_of_a_language(url, pair):
         ({"q": ""}, "Invalid request: missing q parameter"),
         ({"source": None}, "Invalid request: missing source parameter"),
         ({"target": ["fr"]}, "Invalid request: target parameter is not a short string"),
-        ({"q": ["a", 1]}, "Invalid request: a text must be a string, not int"),
+        (
+            {"q": ["a", 1]},
+            "Invalid request: a text must be a string, not int (the text at index 1)",
+        ),
         ({"alternatives": "x"}, "Invalid request: alternatives parameter is not a number"),
         ({"alternatives": 99}, "Invalid request: alternatives parameter must be <= 15"),
         ({"format": "pdf"}, "pdf format is not supported"),

@@ -104,4 +104,4 @@ def test_a_request_may_hold_a_document(cli):
     requests = [{"id": n, "text": page, "format": name} for n, name in enumerate(["html", "pdf"])]
     found, refused = sorted(exchange(cli, *requests), key=lambda answer: answer["id"])
     assert found["result"]["text"] == "<p>J'ai faim.</p><script>I am hungry.</script>"
-    assert "format must be one of" in refused["error"]["message"]
+    assert "only be translated as a file" in refused["error"]["message"]

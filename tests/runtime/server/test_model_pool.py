@@ -36,7 +36,7 @@ def memory(monkeypatch):
 
 def borrow(pool, *names):
     return pool.translator(
-        LanguagePair("de", "fr", [BundleVersion(Path(name), 0) for name in names])
+        "de", "fr", [LanguagePair("de", "fr", [BundleVersion(Path(name), 0) for name in names])]
     )
 
 

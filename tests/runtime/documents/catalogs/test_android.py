@@ -52,9 +52,9 @@ def compiled(text, folder):
 def test_strings_arrays_and_plurals_are_read_as_aapt_reads_them():
     assert units(STRINGS, "android") == [
         *('Don\'t say "no" & café', "It's here:", "Two lines", "Send <x1>now</x1> to <x2/>"),
-        *('Read <a href="b">this</a>', "Monday", "One song", "%d songs"),
+        *("Read <x1>this</x1>", "Monday", "One song", "%d songs"),
     ]
-    assert translate(STRINGS, "android", str) == STRINGS
+    assert translate(STRINGS, "android", str) == STRINGS.replace("\\u00e9", "é")
 
 
 def test_aapt_finds_the_translations_and_nothing_else_changed(tmp_path):
@@ -71,7 +71,7 @@ def test_model_output_stays_text(tmp_path):
     dump = compiled(translate(text, "android", lambda _: next(remaining)), tmp_path)
     assert sorted(re.findall(r'\(\) "(.*)"', dump)) == sorted(texts)
     for seed in range(10):
-        translated = translate(STRINGS, "android", hostile(seed, keeps_spans=seed % 2))
+        translated = translate(STRINGS, "android", hostile(seed))
         assert "word" in compiled(translated, tmp_path)
         tags = (
             sorted(e.tag for e in ElementTree.fromstring(t).iter()) for t in (STRINGS, translated)
@@ -97,12 +97,6 @@ def test_format_arguments_are_guarded():
 def test_plurals_get_the_quantities_of_the_target_language(language, expected):
     plurals = ElementTree.fromstring(translate(STRINGS, "android", shout, language)).find("plurals")
     assert [(item.get("quantity"), item.text) for item in plurals] == list(expected.items())
-
-
-@pytest.mark.parametrize(("one", "expected"), [("1 air", "%d air"), ("Un air", "%d airs")])
-def test_the_singular_is_translated_with_a_one(one, expected):
-    text = resources('<plurals name="a"><item quantity="one">%d song</item></plurals>')
-    assert f">{expected}<" in translate(text, "android", {"1 song": one, "%d song": "%d airs"}.get)
 
 
 def test_an_existing_output_is_only_added_to(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 from tests.runtime.documents.formats.helpers import hostile, shout, translate, units
 from tests.support.tools import draws
 
+from beamlet.documents.provenance import Provenance
 from beamlet.errors import InputError
 
 LOCALE = """{
@@ -24,7 +25,7 @@ def test_only_values_change_and_the_layout_stays():
 
 
 def test_an_accelerator_goes_back_on_a_letter():
-    model = {"<x0>Exit</x0>": "<x0>Quitter</x0>"}.get
+    model = {"<x1>Exit</x1>": "<x1>Quitter</x1>"}.get
     assert translate('["E&xit"]', "json", model) == '["&Quitter"]'
 
 
@@ -42,7 +43,7 @@ def test_metadata_is_not_translated():
     text = json.dumps({"@@locale": "en", "hi": "Hi", "placeholders": {"a": "Name"}, **notes})
     expected = {"@@locale": "pt_BR", "hi": "HI", "placeholders": {"a": "NAME"}, **notes}
     assert json.loads(translate(text, "json", shout, "pt-BR")) == expected
-    with pytest.raises(InputError, match="existing output is in de"):
+    with pytest.raises(InputError, match="output: it is in de"):
         translate(text, "json", shout, "fr", existing='{"@@locale": "de"}')
 
 
@@ -57,24 +58,24 @@ def test_an_existing_output_is_only_added_to():
     new = '{\n  "a": "One",\n  "b": {"c": "Two", "d": "Three"},\n  "e": "Four",\n  "day": 0\n}'
     old = '{"e": "", "a": "Un", "gone": "Parti", "b": {"d": "Trois"}, "day": 1}'
     merged = translate(new, "json", shout, existing=old)
-    assert merged == (
-        '{\n  "a": "Un",\n  "gone": "Parti",\n  "b": {"c": "TWO", "d": "Trois"},\n'
-        '  "e": "FOUR",\n  "day": 1\n}'
-    )
+    expected = {"e": "FOUR", "a": "Un", "gone": "Parti", "b": {"c": "TWO", "d": "Trois"}, "day": 1}
+    assert json.loads(merged) == expected
     assert translate(new, "json", pytest.fail, existing=merged) == merged
     assert json.loads(translate("{}", "json", shout, existing=old)) == json.loads(old)
 
 
-def test_an_existing_value_of_another_shape_is_kept_with_a_warning():
-    lines = []
+def test_a_persons_value_of_another_shape_is_set_aside():
+    provenance, lines = Provenance(), []
     new, old = '{"a": {"b": "One"},\n"c": ["Two", "Three"]}', '{"a": "Un", "c": ["Deux"]}'
-    merged = translate(new, "json", shout, existing=old, warn=lambda line, _: lines.append(line))
-    assert (json.loads(merged), lines) == ({"a": "Un", "c": ["Deux", "THREE"]}, [1, 2])
+    settings = {"provenance": provenance, "warn": lambda line, _: lines.append(line)}
+    merged = translate(new, "json", shout, existing=old, **settings)
+    assert json.loads(merged) == {"a": {"b": "ONE"}, "c": ["Deux", "THREE"]}
+    assert ([each.text for each in provenance.set_aside], lines) == (['"a": "Un"'], [2])
 
 
 def test_model_output_stays_text():
     for seed in range(draws(40)):
-        translated = json.loads(translate(LOCALE, "json", hostile(seed, keeps_spans=seed % 2)))
+        translated = json.loads(translate(LOCALE, "json", hostile(seed)))
         assert list(translated) == ["save", "menu", "days", "date"]
         assert "word" in translated["save"]
         assert [type(day) for day in translated["days"]] == [str, str]

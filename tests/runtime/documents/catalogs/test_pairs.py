@@ -76,7 +76,7 @@ TMX = """<?xml version="1.0" encoding="{}"?><!DOCTYPE tmx SYSTEM "tmx14.dtd">
 <tuv xml:lang="de"><seg>Fenster <ph x="1">%s</ph></seg></tuv></tu>
 <tu><tuv lang="en-US"><seg>Yes</seg></tuv><tuv lang="fr-FR"><seg>Oui</seg></tuv></tu>
 </body></tmx>"""
-TMX_PAIRS = [("Window <ph1/>", "Fenêtre <ph1/>"), ("Yes", "Oui")]
+TMX_PAIRS = [("Window {1}", "Fenêtre {1}"), ("Yes", "Oui")]
 
 
 def write(path, text, encoding="utf-8"):
@@ -127,14 +127,14 @@ def test_a_language_with_one_form_translates_the_plural(tmp_path):
     assert pairs(write(tmp_path / "a.po", text)) == [("%d files", "%d 个文件")]
 
 
-def test_xliff_keeps_words_and_numbers_its_codes_by_the_source(tmp_path):
+def test_xliff_keeps_words_and_names_its_placeholders(tmp_path):
     assert pairs(write(tmp_path / "a.xlf", XLIFF_1), "en", "fr") == [
-        ("Send <ph1/> to our <ph2/>", "Notre <ph2/> reçoit <ph1/>"),
+        ("Send {a} to our {b}", "Notre {b} reçoit {a}"),
         ("Stop", "Arrêt"),
         *[(source, "") for source in ("One", "Two", "Three")],
     ]
     assert pairs(write(tmp_path / "a.xliff", XLIFF_2)) == [
-        ("Hello <ph1/>", "Salut <ph1/>"),
+        ("Hello {2}", "Salut {2}"),
         ("One", ""),
         ("Two", ""),
     ]
@@ -147,7 +147,7 @@ def test_a_tmx_file_is_read_in_the_direction_asked_for(tmp_path, encoding):
 
     assert is_catalog(path)
     assert pairs(path, "en", "fr") == pairs(path, None, "fr") == TMX_PAIRS
-    assert pairs(path, "de", "fr") == [("Fenster <ph1/>", "Fenêtre <ph1/>")]
+    assert pairs(path, "de", "fr") == [("Fenster {1}", "Fenêtre {1}")]
     assert pairs(path, "fr", "en") == [pair[::-1] for pair in TMX_PAIRS]
     with pytest.raises(InputError, match="choose with --target-language"):
         pairs(path)
@@ -277,5 +277,5 @@ def test_gtk_marks_go_and_reordered_option_values_keep_their_numbers(tmp_path):
     assert pairs(tmp_path / "app.po")[2:] == [
         ("Open user_id", "Ouvrir user_id ici"),
         ("Show hidden files", "Voir les fichiers cachés"),
-        ("Use --from=<x1/> and --to=<x2/>", "Avec --to=<x2/> et --from=<x1/>"),
+        ("Use --from=SRC and --to=DST", "Avec --to=DST et --from=SRC"),
     ]

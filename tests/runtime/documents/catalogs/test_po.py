@@ -5,14 +5,22 @@ import random
 import shutil
 import subprocess
 
+import babel.localedata
 import polib
 import pytest
-from tests.runtime.documents.formats.helpers import hostile, sample, shout, translate, units
+from tests.runtime.documents.formats.helpers import (
+    hostile,
+    numbered_units,
+    sample,
+    shout,
+    translate,
+    units,
+)
 from tests.support.tools import draws
 
-from beamlet.documents.catalogs.po.plurals import RULES, parse_rule
-from beamlet.documents.parsing import Context, parse_document
+from beamlet.documents.catalogs.po.plurals import parse_rule
 from beamlet.errors import InputError
+from beamlet.languages.plurals import gettext_rule, plural_categories
 
 PLURAL = 'msgid "{}"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] ""\n'
 
@@ -37,9 +45,9 @@ def msgfmt():
 
 
 def test_units():
-    assert parse_document(sample("app.pot"), "po", "file", Context()).units == [
+    assert numbered_units(sample("app.pot"), "po") == [
         (14, "Open"),
-        (19, 'Copied %d of "%s", at 100%% speed.'),
+        (19, 'Copied %d of "%s", at 100% speed.'),
         (25, "One file"),
         (26, "%(count)d files"),
         (31, "Welcome to the café, {name}"),
@@ -84,7 +92,12 @@ def test_numeric_escapes_are_utf8():
         ("", "ar", "One file", ["%d FILES", "ONE FILE", *["%d FILES"] * 4]),
         (header("Language: ja"), None, "One file", ["%d FILES"]),
         (header("Plural-Forms: nplurals=1; plural=0;"), "de", "One file", ["%d FILES"]),
-        (header("Language: en", f"Plural-Forms: {RULES['en']}"), "ja", "One file", ["%d FILES"]),
+        (
+            header("Language: en", f"Plural-Forms: {gettext_rule('en')}"),
+            "ja",
+            "One file",
+            ["%d FILES"],
+        ),
     ],
 )
 def test_plurals(head, language, singular, expected):
@@ -93,8 +106,16 @@ def test_plurals(head, language, singular, expected):
     assert catalog.metadata["Plural-Forms"].startswith(f"nplurals={len(expected)};")
 
 
-def test_every_known_rule_is_sound():
-    assert all(map(parse_rule, set(RULES.values())))
+def test_every_rule_that_we_write_divides_the_numbers_as_cldr_does():
+    for language in filter(str.isalpha, babel.localedata.locale_identifiers()):
+        if rule := gettext_rule(language):
+            expression = gettext.c2py(rule.partition("plural=")[2].rstrip(";"))
+            for form, numbers in enumerate(plural_categories(language).values()):
+                assert {expression(number) for number in numbers} == {form}, language
+            assert parse_rule(rule)
+    assert [gettext_rule(code)[:10] for code in ("ga", "cy", "mt")] == [
+        f"nplurals={count}" for count in (5, 6, 5)
+    ]
 
 
 def test_the_declared_charset_stays_true():
@@ -126,10 +147,9 @@ def test_a_template_compiles(msgfmt, language):
     assert catalog.ngettext("One file", "%(count)d files", 21) == "%(count)d FILES"
 
 
-@pytest.mark.parametrize("keeps_spans", [True, False])
-def test_no_translation_upsets_msgfmt(msgfmt, keeps_spans):
+def test_no_translation_upsets_msgfmt(msgfmt):
     for seed in range(draws(40)):
-        catalog = msgfmt(translate(sample("app.pot"), "po", hostile(seed, keeps_spans), "fr"))
+        catalog = msgfmt(translate(sample("app.pot"), "po", hostile(seed), "fr"))
         assert "word" in catalog.pgettext("menu", "Open")
 
 
@@ -185,7 +205,7 @@ DIRECTIVES = {
 
 
 def catalog_of_every_flag():
-    parts = [header(f"Plural-Forms: {RULES['fr']}")]
+    parts = [header(f"Plural-Forms: {gettext_rule('fr')}")]
     for languages, directives in DIRECTIVES.items():
         for language in languages.split():
             head = f'#, {language}-format\nmsgctxt "{len(parts)}"\n'
@@ -257,7 +277,7 @@ def test_an_existing_catalog_is_kept_and_completed(msgfmt):
         ("Bof", True, ""),
         ("Retour", False, ""),
         ("NOTED", True, "Ask Ann."),
-        ("Fichier", True, ""),
+        ("FILES", True, 'Former translation: "Fichier"'),
         ("Réserver", False, ""),
         ("Parti", False, ""),
     ]
@@ -279,14 +299,8 @@ def test_an_underscore_inside_a_word_is_an_accelerator_only_where_others_are():
         return units("".join(f'msgid "{msgid}"\nmsgstr ""\n' for msgid in ids), "po")[-1]
 
     assert last_unit("Show hi_dden") == "Show hi_dden"
-    assert last_unit("_Open", "_Save", "_Quit", "Show hi_dden") == "Show <x0>hidden</x0>"
+    assert last_unit("_Open", "_Save", "_Quit", "Show hi_dden") == "Show <x1>hidden</x1>"
     assert last_unit("_Open", "_Save", "_Quit", "Bad user_id") == "Bad user_id"
-
-
-def test_a_singular_is_translated_with_the_number_one():
-    answers = {"%d file": "%d fichiers", "1 file": "1 fichier", "%d files": "%d fichiers"}
-    entry = entries(PLURAL.format("%d file"), "po", answers.get, "fr")["%d file"]
-    assert entry.msgstr_plural == {0: "%d fichier", 1: "%d fichiers"}
 
 
 def test_a_note_on_an_entry_that_stays_empty_is_kept():

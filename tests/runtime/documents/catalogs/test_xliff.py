@@ -4,8 +4,6 @@ import pytest
 from tests.runtime.documents.formats.helpers import hostile, shout, translate, units
 from tests.support.tools import draws
 
-from beamlet.documents.catalogs.xliff.segments import Xliff, without_codes
-from beamlet.documents.editing.source import Source
 from beamlet.errors import InputError
 
 REVIEW = 'state="needs-review-translation" state-qualifier="mt-suggestion"'
@@ -69,8 +67,8 @@ def test_empty_targets_are_filled_and_marked_for_review():
 
 
 @pytest.mark.parametrize("text", [version_1(unit(CODES)), version_2(segment(CODES_2))])
-def test_inline_codes_are_dress_or_words(text):
-    assert units(text, "xliff") == ["Press <x1>Save</x1> or <x2/>, <x3>now</x3> <x4/>"]
+def test_inline_codes_are_pairs_or_placeholders(text):
+    assert units(text, "xliff") == ["Press <x1>Save</x1> or {2}, <x2>now</x2> <x3/>"]
 
 
 def test_a_copying_model_makes_each_target_its_source():
@@ -81,7 +79,7 @@ def test_angular_tags_are_pairs_and_indentation_is_no_text():
     source = (
         'Very\n    <x id="START_BOLD_TEXT_1"/>bold<x id="CLOSE_BOLD_TEXT"/><x id="LINE_BREAK"/>Bye'
     )
-    assert units(version_1(unit(source)), "xliff") == ["Very <x1>bold</x1>", "Bye"]
+    assert units(version_1(unit(source)), "xliff") == ["Very <x1>bold</x1><x2/>Bye"]
 
 
 def test_finished_and_locked_units_stay():
@@ -114,12 +112,12 @@ def test_marked_segments_are_filled_one_by_one():
 def test_codes_that_must_keep_their_order_do():
     source = '<ph id="1" canReorder="firstNo"/> of <ph id="2" canReorder="no"/>'
     text, lines = version_2(segment(source)), []
-    assert xliff(text, lambda _: "<x2/> de <x1/>", warn=lambda n, _: lines.append(n)) == text
+    assert xliff(text, lambda _: "{2} de {1}", warn=lambda n, _: lines.append(n)) == text
     assert lines == [1]
 
 
 def test_an_accelerator_goes_back_on_a_letter():
-    model = {"<x0>File</x0>": "<x0>Fichier</x0>"}.get
+    model = {"<x1>File</x1>": "<x1>Fichier</x1>"}.get
     assert ">&amp;Fichier</target>" in xliff(version_1(unit("&amp;File")), model)
 
 
@@ -157,18 +155,10 @@ def test_another_source_language_gets_a_warning():
     assert messages == ["the file's source language is en, but the model's is de"]
 
 
-def test_pairs_can_be_read_as_a_corpus():
-    text = xliff(version_1(unit(CODES), unit("One", "<target>Un</target>")))
-    assert [
-        (without_codes(pair.source), without_codes(pair.target), pair.is_unreviewed)
-        for pair in Xliff(Source(text)).segments
-    ] == [("Press Save or , now Acme", "PRESS SAVE OR , NOW Acme", True), ("One", "Un", False)]
-
-
 @pytest.mark.parametrize("text", [version_1(unit(CODES)), version_2(segment(CODES_2))])
 def test_model_output_stays_text(text):
     for seed in range(draws(40)):
-        root = ElementTree.fromstring(xliff(text, hostile(seed, keeps_spans=seed % 2)))
+        root = ElementTree.fromstring(xliff(text, hostile(seed)))
         source, target = (root.find(f".//{{*}}{name}") for name in ("source", "target"))
         codes = (sorted((e.tag, *e.items()) for e in p.findall(".//*")) for p in (source, target))
         assert next(codes) == next(codes)

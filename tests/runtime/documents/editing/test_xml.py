@@ -3,7 +3,7 @@ from tests.runtime.documents.formats.helpers import shout, translate, units
 
 from beamlet.documents.editing.source import Source
 from beamlet.documents.editing.xml import Element, parse_xml, with_attributes
-from beamlet.documents.parsing import declared_charset
+from beamlet.documents.parsing import decoded
 from beamlet.errors import InputError
 
 
@@ -24,7 +24,7 @@ def test_attributes_are_set_and_removed():
 
 def test_the_declared_charset_is_found_and_becomes_utf_8():
     text = "<?xml version='1.0' encoding='ISO-8859-1'?><resources><string>é</string></resources>"
-    assert declared_charset(text.encode("latin-1"), "android") == "ISO-8859-1"
+    assert decoded(text.encode("latin-1"), "android", "file") == text
     assert translate(text, "android", shout) == text.replace("ISO-8859-1", "UTF-8").replace(
         "é", "É"
     )

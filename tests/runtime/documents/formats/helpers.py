@@ -1,11 +1,15 @@
-"""Stand-ins for a model, and short ways to run one over a file."""
+"""Fake models, and short ways to run one over a file.
+
+Tests write a segment's codes as tags: <x1>a pair</x1>, <x2/> for a placeholder, and <xm3/> for a
+point. An argument of a message, such as %s, is written as it is spelt.
+"""
 
 import random
 import re
-from dataclasses import replace
 from pathlib import Path
 
-from beamlet.documents.parsing import Context, parse_document, read_existing
+from beamlet.documents.parsing import Context, parse_document, with_existing
+from beamlet.text.segment import Code, Segment, SegmentTranslation
 
 SAMPLES = Path(__file__).parent / "samples"
 PROTECTED = re.compile(r"(</?xm?\d+/?>|%%|%(?:\(\w+\))?[sd]|\{\w+\})")
@@ -20,16 +24,61 @@ def sample(name):
     return (SAMPLES / name).read_text(encoding="utf-8")
 
 
+def _tags(segment):
+    count, unclosed = 0, []
+    for code in segment.codes:
+        if code.kind == "closing":
+            yield f"</x{unclosed.pop()}>"
+        elif (
+            code.kind == "placeholder"
+            and code.spelling[:1] in ("%", "{")
+            and PROTECTED.fullmatch(code.spelling)
+        ):
+            yield code.spelling
+        else:
+            count += 1
+            unclosed += [count] * (code.kind == "opening")
+            yield {"opening": f"<x{count}>", "placeholder": f"<x{count}/>"}.get(
+                code.kind, f"<xm{count}/>"
+            )
+
+
+def tagged(segment):
+    if isinstance(segment, str):
+        return segment
+    tags = _tags(segment)
+    return "".join(next(tags) if isinstance(part, Code) else part for part in segment.parts())
+
+
+def played(model, segment):
+    """What `model`, a function of tagged text, makes of a segment."""
+    if isinstance(segment, str):
+        return SegmentTranslation(model(segment))
+    unused = list(zip(_tags(segment), segment.codes, strict=True))
+    parts = []
+    for part in PROTECTED.split(model(tagged(segment))):
+        found = next((pair for pair in unused if pair[0] == part), None)
+        unused = [pair for pair in unused if pair is not found]
+        parts.append(found[1] if found else part)
+    result = Segment.of(parts)
+    return SegmentTranslation(result.text, codes=result.codes)
+
+
 def units(text, format):
-    return [unit.text for unit in parse_document(text, format, "file", Context()).units]
+    return [tagged(unit.segment) for unit in parse_document(text, format, "file", Context()).units]
+
+
+def numbered_units(text, format):
+    document = parse_document(text, format, "file", Context())
+    return [(unit.line, tagged(unit.segment)) for unit in document.units]
 
 
 def translate(text, format, model, language=None, existing=None, **settings):
     context = Context(target_language=language, **settings)
     if existing is not None:
-        context = replace(context, existing=read_existing(existing, format, "output", context))
+        context = with_existing(context, existing, format, "output")
     document = parse_document(text, format, "file", context)
-    return document.render([model(unit.text) for unit in document.units])
+    return document.render([played(model, unit.segment) for unit in document.units])
 
 
 def shout(text):
@@ -38,8 +87,8 @@ def shout(text):
     return "".join(part if index % 2 else part.upper() for index, part in enumerate(parts))
 
 
-def hostile(seed, keeps_spans=True):
-    """Writes junk. Spans come back once each, though lone tags move, unless it is a bare model."""
+def hostile(seed):
+    """Writes junk. Codes come back once each, as the text layer ensures, but placeholders move."""
     rng = random.Random(seed)
 
     def junk():
@@ -47,11 +96,9 @@ def hostile(seed, keeps_spans=True):
 
     def model(text):
         spans = PROTECTED.findall(text)
-        for tag in [span for span in spans if span.endswith("/>")]:
+        for tag in [span for span in spans if re.fullmatch(r"<x\d+/>", span)]:
             spans.remove(tag)
             spans.insert(rng.randint(0, len(spans)), tag)
-        if not keeps_spans:
-            spans = rng.choices([*spans, "<x1>", "</x9>", "%s", "{9}"], k=rng.randrange(5))
         return junk() + "".join(span + junk() for span in spans)
 
     return model

@@ -4,11 +4,11 @@ from random import Random
 
 import docx
 import pytest
-from tests.runtime.documents.formats.helpers import hostile, shout
+from tests.runtime.documents.formats.helpers import hostile, played, shout, tagged
 from tests.support.tools import draws
 
-from beamlet.documents.formats.docx import package
-from beamlet.documents.parsing import Context, parse_binary
+from beamlet.documents.editing import package
+from beamlet.documents.parsing import Context, parse_document
 from beamlet.errors import InputError
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
@@ -54,12 +54,12 @@ def word_file(paragraph, **replaced):
 
 
 def units(data):
-    return [unit.text for unit in parse_binary(data, "docx", "file", Context()).units]
+    return [tagged(unit.segment) for unit in parse_document(data, "docx", "file", Context()).units]
 
 
 def translate(data, model, language=None):
-    document = parse_binary(data, "docx", "file", Context(target_language=language))
-    return document.render([model(unit.text) for unit in document.units])
+    document = parse_document(data, "docx", "file", Context(target_language=language))
+    return document.render([played(model, unit.segment) for unit in document.units])
 
 
 def parts_of(data):
@@ -182,7 +182,7 @@ def test_model_output_stays_text():
         return sorted(n for n in names if n not in ("r", "t", "rPr", "b", "i", "lang", "proofErr"))
 
     for seed in range(draws(30)):
-        translated = translate(SENTENCE, hostile(seed, keeps_spans=seed % 2))
+        translated = translate(SENTENCE, hostile(seed))
         assert elements(translated) == elements(SENTENCE)
         assert "word" in first_paragraph(translated).text
 

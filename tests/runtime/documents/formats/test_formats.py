@@ -6,7 +6,8 @@ import pytest
 from tests.runtime.documents.formats.helpers import JUNK, sample, shout, translate, units
 from tests.support.tools import draws
 
-from beamlet.documents.parsing import MAX_FILE_BYTES, Context, format_of, parse_document
+from beamlet.documents.parsing import Context, parse_document
+from beamlet.documents.registry import MAX_FILE_BYTES, format_of
 from beamlet.errors import InputError, OptionError
 
 each_sample = pytest.mark.parametrize("name", ["film.srt", "talk.vtt", "app.pot", "page.html"])

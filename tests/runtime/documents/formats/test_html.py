@@ -2,7 +2,16 @@ import random
 
 import html5lib
 import pytest
-from tests.runtime.documents.formats.helpers import hostile, sample, shout, translate, units
+from tests.runtime.documents.formats.helpers import (
+    hostile,
+    numbered_units,
+    played,
+    sample,
+    shout,
+    tagged,
+    translate,
+    units,
+)
 from tests.support.tools import draws
 
 from beamlet.documents.parsing import Context, parse_document
@@ -28,7 +37,7 @@ def is_kept(element):
 
 
 def test_units():
-    assert parse_document(sample("page.html"), "html", "file", Context()).units == [
+    assert numbered_units(sample("page.html"), "html") == [
         (5, "Ferries & boats"),
         (11, "Home"),
         (11, "Get help"),
@@ -63,7 +72,7 @@ def test_units():
         ("<template><p>a</p></template>", "<template><p>A</p></template>"),
         ("a <svg><path/><title>b</title></svg> c", "A <svg><path/><title>B</title></svg> C"),
         ("<svg><text><![CDATA[a]]></text></svg>", "<svg><text><![CDATA[a]]></text></svg>"),
-        ("a &lt;x1&gt; <b>b</b> &lt;/x1&gt;", "A &lt;x1&gt; <b>B</b> &lt;/x1&gt;"),
+        ("a &lt;b&gt; <b>b</b> &lt;/b&gt;", "A &lt;B&gt; <b>B</b> &lt;/B&gt;"),
         ("😀 1 < 2 a&nbsp;b", "😀 1 &lt; 2 A\xa0B"),
     ],
 )
@@ -98,11 +107,10 @@ def test_language_and_encoding_stay_true(source, expected):
     assert translate(source, "html", lambda text: text.replace("a", "é"), "pt_BR") == expected
 
 
-@pytest.mark.parametrize("keeps_spans", [True, False])
-def test_no_translation_changes_the_structure(keeps_spans):
+def test_no_translation_changes_the_structure():
     page = sample("page.html")
     for seed in range(draws(50)):
-        assert skeleton(translate(page, "html", hostile(seed, keeps_spans))) == skeleton(page)
+        assert skeleton(translate(page, "html", hostile(seed))) == skeleton(page)
 
 
 def test_tag_soup_keeps_its_structure():
@@ -164,10 +172,10 @@ def test_malformed(text, message):
 )
 def test_what_an_english_model_sees(source, expected):
     document = parse_document(source, "html", "file", Context("en"))
-    assert [unit.text for unit in document.units] == expected
-    assert document.render([shout(text) for text in expected]).replace('"', "").lower() == (
-        source.replace('"', "").lower().replace("<p>a &amp;amp;", "&lt;p&gt;a &amp;amp;")
-    )
+    assert [tagged(unit.segment) for unit in document.units] == expected
+    assert document.render([played(shout, unit.segment) for unit in document.units]).replace(
+        '"', ""
+    ).lower() == (source.replace('"', "").lower().replace("<p>a &amp;amp;", "&lt;p&gt;a &amp;amp;"))
 
 
 @pytest.mark.parametrize(

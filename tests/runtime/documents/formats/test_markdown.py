@@ -73,6 +73,7 @@ def structure(text):
 
 def test_only_prose_is_offered_and_in_whole_sentences():
     assert units(GUIDE, "markdown") == [
+        "The guide",
         "Getting <x1>started</x1>",
         "Read <x1>the rules</x1> and <x2>never</x2> skip a step. Then <xm3/>run <x4/>, or see "
         "<x5/> and <x6/>.",
@@ -87,7 +88,7 @@ def test_everything_but_prose_keeps_its_bytes():
     assert markdown(GUIDE, str) == GUIDE
     translated = markdown(GUIDE)
     assert translated.replace("[SECOND LINE]", "[second line]").lower() == GUIDE.lower()
-    for kept in ['(rules.md "A title")', "title: The guide", "`make all`", '"the door"']:
+    for kept in ['(rules.md "A title")', "title: THE GUIDE", "`make all`", '"the door"']:
         assert kept in translated
     assert "![A RED DOOR](door.png)" in translated
 
@@ -149,7 +150,7 @@ def test_markup_is_written_to_suit_its_new_neighbours(text, translation, expecte
             "SEE [HOME]({{ site.url }}/a) OR {{ a | b }}",
         ),
         ("{% if a %}\nYes\n{% endif %}", "{% if a %}\nYES\n{% endif %}"),
-        ('!!! note "Title"\n    Body', '!!! note "Title"\n    BODY'),
+        ('!!! note "Title"\n    Body', '!!! note "TITLE"\n    BODY'),
         (":::tip\nBody\n:::", ":::tip\nBODY\n:::"),
         ("> [!note]\n> Body", "> [!note]\n> BODY"),
         ("# Title {#an-id}", "# TITLE {#an-id}"),
@@ -206,7 +207,7 @@ def test_model_output_stays_text():
 
         translated = markdown(body, model, warn=lambda *warning: pytest.fail(str(warning)))
         assert structure(translated) == structure(body)
-        moved = structure(markdown(body, hostile(seed, keeps_spans=seed % 2)))
+        moved = structure(markdown(body, hostile(seed)))
         assert all(part in structure(body) for part in moved)
 
 

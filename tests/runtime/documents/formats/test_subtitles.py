@@ -3,10 +3,16 @@ import re
 import pytest
 import srt
 import webvtt
-from tests.runtime.documents.formats.helpers import hostile, sample, shout, translate, units
+from tests.runtime.documents.formats.helpers import (
+    hostile,
+    numbered_units,
+    sample,
+    shout,
+    translate,
+    units,
+)
 from tests.support.tools import draws
 
-from beamlet.documents.parsing import Context, parse_document
 from beamlet.errors import InputError
 
 TIMING = "00:00:01,000 --> 00:00:02,000\n"
@@ -19,7 +25,7 @@ def translate_cue(text, model, format="srt"):
 
 
 def test_srt_units():
-    assert parse_document(sample("film.srt"), "srt", "file", Context()).units == [
+    assert numbered_units(sample("film.srt"), "srt") == [
         (3, FERRY),
         (8, "Are you <x1>sure</x1>?"),
         (9, "Quite sure."),
@@ -28,7 +34,7 @@ def test_srt_units():
 
 
 def test_vtt_units():
-    assert parse_document(sample("talk.vtt"), "vtt", "file", Context()).units == [
+    assert numbered_units(sample("talk.vtt"), "vtt") == [
         (15, FERRY),
         (19, "Are you <x1>sure</x1>?"),
         (20, "Quite sure."),
@@ -78,13 +84,13 @@ def test_wrapping(cue, translation, expected):
 
 def test_styling_moves_with_its_words_while_timestamps_keep_their_order():
     cue = "a <00:01.200><i>red</i> <00:01.500><b>car</b>"
-    translation = "une <xm3/><x4>auto</x4> <xm1/><x2>rouge</x2>"
+    translation = "une <xm1/><x4>auto</x4> <xm3/><x2>rouge</x2>"
     expected = "une <00:01.200><b>auto</b> <00:01.500><i>rouge</i>"
     assert translate_cue(cue, lambda _: translation, "vtt") == expected
 
 
-def test_text_that_looks_like_a_numbered_tag_stays_text():
-    assert translate_cue("a &lt;x1&gt; <i>b</i>", shout, "vtt") == "A &lt;x1&gt; <i>B</i>"
+def test_text_that_looks_like_a_tag_stays_text():
+    assert translate_cue("a &lt;u&gt; <i>b</i>", shout, "vtt") == "A &lt;U&gt; <i>B</i>"
 
 
 def test_srt_has_look_alikes_for_what_it_cannot_escape():
@@ -100,7 +106,6 @@ def test_cues_need_neither_numbers_nor_blank_lines():
     assert units(f"WEBVTT\n{timing} \nOne\n{timing}{timing}Two", "vtt") == ["One", "Two"]
 
 
-@pytest.mark.parametrize("keeps_spans", [True, False])
 @pytest.mark.parametrize(
     ("name", "read"),
     [
@@ -114,13 +119,13 @@ def test_cues_need_neither_numbers_nor_blank_lines():
         ),
     ],
 )
-def test_no_translation_changes_the_structure(name, read, keeps_spans):
+def test_no_translation_changes_the_structure(name, read):
     def skeleton(text):
         markup = sorted(re.findall(r"</?\w[^<>]*>|\{\\an8\}", text))
         return read(text), markup, text.count("-->"), text.count("\n\n")
 
     for seed in range(draws(100)):
-        translated = translate(sample(name), name[-3:], hostile(seed, keeps_spans))
+        translated = translate(sample(name), name[-3:], hostile(seed))
         assert skeleton(translated) == skeleton(sample(name))
 
 
@@ -206,11 +211,10 @@ def test_a_sentence_is_shared_out_and_no_cue_is_left_empty(translation, expected
     assert translate(source, "srt", lambda _: translation) == film(*expected)
 
 
-@pytest.mark.parametrize("keeps_spans", [True, False])
-def test_no_translation_of_joined_cues_changes_their_structure(keeps_spans):
+def test_no_translation_of_joined_cues_changes_their_structure():
     source = film("We <b>will</b> not...", "...sail <i>so very</i> far", "<u>today.</u>")
     for seed in range(draws(100)):
-        cues = list(srt.parse(translate(source, "srt", hostile(seed, keeps_spans))))
+        cues = list(srt.parse(translate(source, "srt", hostile(seed))))
         assert [cue.start for cue in cues] == [cue.start for cue in srt.parse(source)]
         for cue in cues:
             assert re.search(r"\w", cue.content)

@@ -1,10 +1,13 @@
 import random
 
 import pytest
+from tests.runtime.documents.formats.helpers import played, tagged
 from tests.support.tools import draws
 
+from beamlet.documents.messages.dates import is_date_pattern
 from beamlet.documents.messages.layout import Layout
-from beamlet.documents.messages.message import Message, is_date_pattern
+from beamlet.documents.messages.message import Message, Reading
+from beamlet.text.segment import Segment
 
 FULL = "The ferry to the islands leaves at dawn, when Captain"
 
@@ -23,12 +26,12 @@ FULL = "The ferry to the islands leaves at dawn, when Captain"
     ],
 )
 def test_the_paragraphs_of_prose(text, expected):
-    assert [unit.text for unit in Layout(text, is_prose=True).units] == expected
+    assert [each.text for each in Layout(Segment(text), is_prose=True).segments] == expected
 
 
 def test_prose_is_wrapped_again_at_its_width_and_indentation():
-    layout = Layout("> * it is very\n>   late\n\nso", is_prose=True)
-    translated = layout.render(["il est vraiment tard ? oui", "donc"])
+    layout = Layout(Segment("> * it is very\n>   late\n\nso"), is_prose=True)
+    translated = layout.render([Segment("il est vraiment tard ? oui"), Segment("donc")]).text
     assert translated == "> * il est\n>   vraiment\n>   tard ? oui\n\ndonc"
 
 
@@ -56,22 +59,28 @@ def test_prose_is_wrapped_again_at_its_width_and_indentation():
         ("Use:\nship sail [--fast]", ["Use:"], ["a"], "a\nship sail [--fast]"),
         ("  --to=DIR  go to DIR", ["go to <x1/>"], ["vers <x1/>"], "  --to=DIR  vers DIR"),
         ("-f needs a name", ["-f needs a name"], ["x"], "x"),
-        ("&Open <x1>", ["<x0>Open</x0> <x1/>"], ["<x1/> <x0>ouvrir</x0>"], "<x1> &ouvrir"),
+        ("&Open <file>", ["<x1>Open</x1> <x2/>"], ["<x2/> <x1>ouvrir</x1>"], "<file> &ouvrir"),
     ],
 )
 def test_a_message_keeps_its_layout(original, texts, translations, expected):
-    message = Message(original)
-    assert (message.texts, message.join(translations)) == (texts, expected)
+    assert list(map(tagged, Message(Segment(original), Reading()).segments)) == texts
+    assert joined(original, *translations) == expected
+
+
+def joined(original, *translations):
+    message = Message(Segment(original), Reading())
+    pairs = zip(translations, message.segments, strict=True)
+    return message.join([played(lambda _, t=text: t, s).segment for text, s in pairs]).text
 
 
 def test_a_long_description_is_wrapped_under_its_column():
-    first, second = Message("  -q    hush").join(["mot " * 25]).split("\n")
+    first, second = joined("  -q    hush", "mot " * 25).split("\n")
     assert len(first) <= 79
     assert second.startswith(" " * 8 + "mot")
 
 
 def test_a_list_item_gains_no_line_break():
-    assert "\n" not in Message("- Try again").join(["mot " * 25])
+    assert "\n" not in joined("- Try again", "mot " * 25)
 
 
 def test_date_patterns():
@@ -84,9 +93,9 @@ def test_no_word_is_lost_and_a_copy_changes_nothing():
     pieces = ["word", "Word", "end.", "-q", "-", "1.", ">", "a:", " ", " ", "   ", "\t", "\n", "\n"]
     for seed in range(draws(500)):
         text = "".join(random.Random(seed).choices(pieces, k=20))
-        layout = Layout(text, is_prose=bool(seed % 2))
-        assert layout.render([unit.text for unit in layout.units]) == text
-        shouted = layout.render([unit.text.upper() for unit in layout.units])
+        layout = Layout(Segment(text), is_prose=bool(seed % 2))
+        assert layout.render(layout.segments).text == text
+        shouted = layout.render([Segment(each.text.upper()) for each in layout.segments]).text
         assert "".join(shouted.lower().split()).replace(">", "") == (
             "".join(text.lower().split()).replace(">", "")
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from beamlet.errors import InputError
 from beamlet.languages.codes import ENGLISH, distance, from_locale, serves
+from beamlet.languages.conventions import cldr_locale
 
 _IMPLIED_REGION = 1  # the distance between fr and fr-FR
 _LOCALE = r"[a-z]{2}(?:[_-][A-Z]\w+)?(?:@\w+)?"
@@ -34,7 +35,7 @@ def language_in(path: Path) -> str | None:
     """The language that a catalog's name or folder gives, for one that states none."""
     whole = f"/{path.as_posix()}".removesuffix(".gz")
     locales = (found[1] for pattern in _LOCALES_IN_PATH if (found := pattern.search(whole)))
-    return next(filter(None, map(from_locale, locales)), None)
+    return next((code for code in map(from_locale, locales) if code and cldr_locale(code)), None)
 
 
 def choose_directions(

@@ -65,7 +65,7 @@ def _case(text: str, case: Range) -> Branch:
     limit = _LIMIT.match(text, *case)
     is_singular = limit is not None and limit[0].strip() == "1#"
     start = limit.end() if limit else case.end
-    escapes = {"'": "’", "|": "｜", "#": "＃", "<": "＜"}
+    escapes = {"'": "’", "|": "｜", "#": "＃", "<": "＜", "{": "｛", "}": "｝"}
     return Branch(Range(start, case.end), Count("1" if is_singular else None), escapes)
 
 

@@ -42,6 +42,7 @@ BY_GETTEXT_FLAGS = {
     "smalltalk ycp": replace(_strict(r"%[1-9]"), positional="(?!)"),
     "qt": Syntax(r"%L?\d+", lets_singular_omit=False),
     "qt-plural": Syntax(r"%L?(?:\d+|n)"),
-    "kde kde-kuit": Syntax(r"%\d+"),
+    "kde": Syntax(r"%\d+"),
+    "kde-kuit": Syntax(r"%\d+", {"<": "&lt;"}, is_strict=True),
     "lisp scheme": replace(_strict(_TILDE, False), escapes={"~": "~~"}),
 }
