@@ -15,12 +15,12 @@ from beamlet.io.corpora import read_pairs
 
 
 def as_batch(texts, model):
-    with Translator(model) as translator:
+    with Translator(model, cache=False) as translator:
         return [result.text for result in translator.translate_batch(texts)]
 
 
 def as_futures(texts, model):
-    with Translator(model) as translator:
+    with Translator(model, cache=False) as translator:
         return [future.result().text for future in list(map(translator.submit, texts))]
 
 

@@ -24,7 +24,7 @@ Translate = Callable[[list[str]], list[str]]
 def beamlet(model: str, cores: int, raw: bool = True, **options: int) -> Translate:
     from beamlet import Translator
 
-    translator = Translator(model, threads=cores)
+    translator = Translator(model, threads=cores, cache=False)
 
     def translate(lines: list[str]) -> list[str]:
         results = translator.translate_batch(
@@ -36,7 +36,13 @@ def beamlet(model: str, cores: int, raw: bool = True, **options: int) -> Transla
 
 
 def bergamot(
-    model: str, beam_size: int, cores: int, workers: int, batch_words: int, length_factor: int
+    model: str,
+    beam_size: int,
+    cores: int,
+    workers: int,
+    batch_words: int,
+    length_factor: int,
+    has_shortlist: bool = False,
 ) -> Translate:
     # Importing its package would fetch a catalogue, so only the compiled module is loaded.
     package = Path(importlib.util.find_spec("bergamot").origin).parent
@@ -51,7 +57,7 @@ def bergamot(
     config = {
         "models": files("model*.bin"),
         "vocabs": [vocabularies[0], vocabularies[-1]],
-        "shortlist": [*files("lex*.bin"), False],
+        **({"shortlist": [*files("lex*.bin"), False]} if has_shortlist else {}),
         "beam-size": beam_size,
         "normalize": LENGTH_PENALTY,
         "max-length-break": 128,

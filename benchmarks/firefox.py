@@ -1,7 +1,8 @@
 """Beamlet against native Bergamot, on a folder of Mozilla's files and a TSV of sentence pairs.
 
-Both use the model's lexical shortlist. Every measurement is saved in the work folder as it is
-made, so a rerun adds only what is missing.
+Each runs as its users get it: Beamlet with its defaults, and Bergamot, as in Firefox, with no
+shortlist. Every measurement is saved in the work folder as it is made, so a rerun adds only what
+is missing.
 """
 
 import random
@@ -38,6 +39,7 @@ def trials(work: Path, lines: Sequence[str], python: str, batch_words: int) -> l
         **lengths: int,
     ) -> list[Trial]:
         ours = {"model": str(work / f"{model}.bundle"), "beam_size": beam_size, **lengths}
+        ours["scores"] = mode != "batch"  # as for a file, and as Bergamot
         theirs = {
             "model": str(work / model),
             "beam_size": beam_size,
@@ -50,14 +52,32 @@ def trials(work: Path, lines: Sequence[str], python: str, batch_words: int) -> l
         ]
 
     bundle = {"model": str(work / "given.bundle")}
+    ours, theirs = rivals("greedy", "batch", lines)
     seeded = cut_to_one_length(lines, work / "given")[:SEEDED_SENTENCES]
     return [
-        Trial("Beamlet --raw, greedy", "batch", "beamlet", bundle | {"beam_size": 1}, lines),
-        *rivals("greedy", "batch", lines),
+        Trial("Beamlet --raw, greedy", "batch", "beamlet", ours.settings | {"raw": True}, lines),
+        ours,
+        theirs,
+        Trial(
+            "Beamlet with scores, greedy",
+            "batch",
+            "beamlet",
+            ours.settings | {"scores": True},
+            lines,
+        ),
+        Trial(
+            "Bergamot with its shortlist, greedy",
+            "batch",
+            "bergamot",
+            theirs.settings | {"has_shortlist": True},
+            lines,
+            python,
+        ),
         *rivals("beam 4", "batch", lines, beam_size=4),
         *rivals("latency", "single", sample(lines, LATENCY_SENTENCES)),
         *rivals("cold", "cold", lines[:1]),
         *rivals("base-memory", "batch", seeded, "seeded", max_length=SEEDED_PIECES),
+        *rivals("two vocabularies", "batch", seeded, "paired", max_length=SEEDED_PIECES),
         *(
             Trial(f"{count:,} lines", "file", "command", bundle, splice(lines, count), runs=1)
             for count in FILE_LINES
@@ -84,23 +104,29 @@ def splice(lines: Sequence[str], count: int) -> list[str]:
 
 
 def prepare(work: Path, folder: Path) -> None:
-    given, seeded = work / "given", work / "seeded"
+    given, seeded, paired = work / "given", work / "seeded", work / "paired"
     if not given.exists():
         given.mkdir(parents=True)
         for path in folder.iterdir():  # Bergamot cannot read them packed
             (given / path.name.removesuffix(".gz")).write_bytes(read_file(path))
-    if not seeded.exists():
+    for model, shape in ((seeded, "base-memory"), (paired, "tiny")):
+        if model.exists():
+            continue
         sys.path.append(str(Path(__file__).parents[1]))
         from tests.support import marian
 
         # It has the given vocabulary and shortlist, and never writes an end mark.
-        pieces = len(vocabulary_in(given))
+        pieces = (len(vocabulary_in(given)),) * 2
         items = marian.seeded_items(
-            marian.SHAPES["base-memory"], (pieces, pieces), False, encoder_layers=6, end_bias=-100
+            marian.SHAPES[shape], pieces, model is paired, encoder_layers=6, end_bias=-100
         )
-        shutil.copytree(given, seeded)
-        next(seeded.glob("model*")).write_bytes(marian.model_bytes(items))
-    for model in (given, seeded):
+        shutil.copytree(given, model)
+        next(model.glob("model*")).write_bytes(marian.model_bytes(items))
+        if model is paired:
+            shared = next(model.glob("vocab*"))
+            shutil.copy(shared, model / f"src{shared.name}")
+            shared.rename(model / f"trg{shared.name}")
+    for model in (given, seeded, paired):
         if not (bundle := model.with_suffix(".bundle")).exists():
             export = [sys.executable, "-m", "beamlet", "export", model, "-o", bundle]
             subprocess.run(export, check=True, stdout=sys.stderr)
@@ -117,23 +143,35 @@ def megabytes(run: Result) -> float:
     return run["megabytes"]
 
 
+_LISTED = "The same, against Bergamot with its shortlist"
 ROWS: list[tuple[str, str, str, Callable[[Result], float]]] = [
     ("Words/s, greedy, `--raw`", "Beamlet --raw", "greedy", words_per_second),
     ("Words/s, greedy", "Beamlet", "greedy", words_per_second),
+    (_LISTED, "Beamlet", "greedy", words_per_second),
+    ("Words/s, greedy, with scores", "Beamlet with scores", "greedy", words_per_second),
     ("Words/s, beam 4", "Beamlet", "beam 4", words_per_second),
     ("One sentence at a time, ms", "Beamlet", "latency", wait),
     ("Peak MB, greedy", "Beamlet", "greedy", megabytes),
     ("A cold process to its first translation, ms", "Beamlet", "cold", wait),
     ("Words/s, greedy, `--raw`, seeded `base-memory`", "Beamlet", "base-memory", words_per_second),
+    (
+        "The same, seeded `tiny` with two vocabularies",
+        "Beamlet",
+        "two vocabularies",
+        words_per_second,
+    ),
 ]
 
 
 def print_report(results: list[Result], references: dict[str, str]) -> None:
     runs, rows = by_name(results), []
     for label, engine, name, figure in ROWS:
-        ours, theirs = runs.get(f"{engine}, {name}"), runs.get(f"Bergamot, {name}")
+        rival = "Bergamot with its shortlist" if label == _LISTED else "Bergamot"
+        ours, theirs = runs.get(f"{engine}, {name}"), runs.get(f"{rival}, {name}")
         if ours and theirs:
-            has_bleu = name not in ("cold", "base-memory") and figure is not megabytes
+            has_bleu = (
+                name not in ("cold", "base-memory", "two vocabularies") and figure is not megabytes
+            )
             scores = (f"{bleu(each[0], references):.2f}" for each in (ours, theirs) if has_bleu)
             rows.append(
                 {

@@ -81,7 +81,7 @@ async def load(server, pair, expected, clients, seconds):
 def main(corpus, model, threads, clients, seconds, sentences):
     texts = list(dict.fromkeys(source for source, _ in read_pairs(corpus)))
     texts = texts[:: max(len(texts) // sentences, 1)][:sentences]
-    with Translator(model, threads=threads) as translator:
+    with Translator(model, threads=threads, cache=False) as translator:
         pair = {"source": translator.source_language, "target": translator.target_language}
         translator.translate_batch(texts[:100])
         start = time.perf_counter()

@@ -58,7 +58,7 @@ def against_generate(original, loaded, bundle, sources, beam_size):
 
 
 def across_batches(path, lines):
-    with Translator(path) as translator:
+    with Translator(path, cache=False) as translator:
         expected = dict(
             zip(lines, translator.translate_batch(lines, raw=True, batch_size=32), strict=True)
         )

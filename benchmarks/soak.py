@@ -44,7 +44,7 @@ def hammer(translator, expected, calls, seed):
 @click.option("--calls", default=10_000)
 def main(corpus, model, calls):
     texts = [source for source, _ in read_pairs(corpus)][::5]
-    translator = Translator(model)
+    translator = Translator(model, cache=False)
     unloaded = megabytes()
     expected = {text: translator.translate(text) for text in texts}
     hammer(translator, expected, calls // 10, "warm-up")

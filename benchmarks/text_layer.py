@@ -125,7 +125,7 @@ MEASURES = {"cost": cost, "overhead": overhead, "placeholders": placeholders, "g
 )
 def main(corpus, references, model, names):
     pairs = list(read_pairs(corpus, references))
-    with Translator(model) as translator:
+    with Translator(model, cache=False) as translator:
         translator.translate_batch(["Good morning.", "Thank you."])
         for name in names:
             MEASURES[name](translator, pairs)

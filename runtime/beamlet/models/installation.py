@@ -7,10 +7,13 @@ from importlib.util import find_spec
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
+import numpy as np
+
 from beamlet.bundle.manifest import Manifest
-from beamlet.bundle.storage import SINGLE_FILE_SUFFIX, Bundle, write_bundle
+from beamlet.bundle.storage import SINGLE_FILE_SUFFIX, WEIGHTS, Bundle, write_bundle
 from beamlet.errors import BundleError, OptionError
 from beamlet.languages.codes import serves
+from beamlet.marian.bundle import NETWORK, read_bundle
 from beamlet.models import names
 from beamlet.models.download import download
 from beamlet.models.model_index import MODEL_FILE, CatalogueModel, choose_models, read_catalogue
@@ -24,7 +27,6 @@ from beamlet.models.store import (
 
 _FROM_CATALOGUE = "Firefox "  # how the manifest's name starts
 _MAX_SIDE_FILE_BYTES = 100_000_000  # a vocabulary or shortlist, whose size no catalogue states
-_PROBES, _PROBE_BYTES = 32, 64
 _LABELS = {"source_language", "target_language", "licence"}  # what can be set on a ready bundle
 
 
@@ -187,25 +189,16 @@ def _is_current(path: Path) -> bool:
 
 
 def _is_upgrade(old: Path, new: Path) -> bool:
-    """Whether both hold one model, and only the first is in an older format.
-
-    A fine-tuned model has its origin's names and vocabulary, so the weights must agree too.
-    """
+    """Whether both hold the same weights, and only the first is in an older format."""
     before, after = Bundle(old), Bundle(new)
     if before.manifest.has_features or not after.manifest.has_features:
         return False
-    names = {
-        (b.manifest.family, b.manifest.source_language, b.manifest.target_language)
-        for b in (before, after)
-    }
-    starts = range(
-        0, len(before.weights.data) - _PROBE_BYTES, len(before.weights.data) // _PROBES + 1
-    )
-    weights = bytes(after.weights.data)
-    found = [
-        bytes(before.weights.data[start : start + _PROBE_BYTES]) in weights for start in starts
-    ]
-    return len(names) == 1 and sum(found) > len(found) / 2
+    if NETWORK in before.manifest.files and NETWORK in after.manifest.files:
+        # Its biases and norms are stored unrounded, and any training changes them.
+        first, second = (read_bundle(each).weights for each in (before, after))
+        vectors = (name for name in first if first[name].ndim == 1)
+        return all(np.array_equal(first[name], second.get(name, ())) for name in vectors)
+    return before.manifest.files[WEIGHTS] == after.manifest.files[WEIGHTS]
 
 
 def _name_taken(name: str) -> OptionError:

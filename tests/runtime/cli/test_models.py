@@ -87,7 +87,9 @@ def test_a_pivot_is_its_two_models_in_turn(cli, pairs):
 
 
 def test_languages_choose_the_model_in_every_command(cli, pairs, tmp_path):
-    assert words(cli("info", "--from", "de", "--to", "fr")).count("each sentence's own") == 2
+    assert (
+        words(cli("info", "--from", "de", "--to", "fr")).count("each sentence's own") == 1
+    )  # the other has two vocabularies
     assert "de-en + en-fr" in words(cli("evaluate", pairs, "--from", "de", "--to", "fr"))
     by_name = words(cli("score", pairs, "-m", "de-en"))
     assert words(cli("score", pairs, "--from", "de")) == by_name != words(cli("score", pairs))

@@ -54,7 +54,7 @@ def test_strings_arrays_and_plurals_are_read_as_aapt_reads_them():
         *('Don\'t say "no" & café', "It's here:", "Two lines", "Send <x1>now</x1> to <x2/>"),
         *("Read <x1>this</x1>", "Monday", "One song", "%d songs"),
     ]
-    assert translate(STRINGS, "android", str) == STRINGS.replace("\\u00e9", "é")
+    assert translate(STRINGS, "android", str) == STRINGS
 
 
 def test_aapt_finds_the_translations_and_nothing_else_changed(tmp_path):

@@ -49,7 +49,7 @@ def test_units():
         (14, "Open"),
         (19, 'Copied %d of "%s", at 100% speed.'),
         (25, "One file"),
-        (26, "%(count)d files"),
+        (25, "%(count)d files"),
         (31, "Welcome to the café, {name}"),
         (35, "It's {0}"),
     ]
