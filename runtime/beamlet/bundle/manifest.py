@@ -85,7 +85,7 @@ class TokenizerSpec:
 @dataclass(frozen=True)
 class Manifest:
     name: str
-    family: str  # for people to read: the runtime never looks at it
+    family: str  # for people to read, and to choose a batch size by
     task: Literal["translation", "summarization", "classification"]
     tokenizer: TokenizerSpec
     max_source_length: int  # pieces that the model can take

@@ -14,7 +14,7 @@ from beamlet.search.steering import SteeredDecoding
 
 _DEFAULT_ROWS = 256  # hypotheses in a batch: enough to keep the int8 products near their peak
 _DEFAULT_SENTENCES = 128  # each has keys and values of its own, which are most of the memory
-_NARROW_SENTENCES = 64  # each also has most output weights of its own
+_FIREFOX_SENTENCES = 64  # in so small a network, more only push the logits out of the caches
 _MAX_ROWS = 4096  # whatever `batch_size` says: more is no faster, and takes gigabytes
 
 
@@ -23,7 +23,7 @@ def batch_size_for(manifest: Manifest, options: SearchOptions, wanted: int | Non
         return wanted or 1
     if wanted:
         return min(wanted, _MAX_ROWS // options.beam_size)
-    sentences = _NARROW_SENTENCES if manifest.has_narrow_shortlist else _DEFAULT_SENTENCES
+    sentences = _FIREFOX_SENTENCES if manifest.family == "firefox" else _DEFAULT_SENTENCES
     return min(sentences, _DEFAULT_ROWS // options.beam_size)
 
 

@@ -1,16 +1,14 @@
 import zlib
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from tests.support.played import finished, played_engine
 
 from beamlet.engine.alignment import AttentionMap
-from beamlet.engine.engine import Output
 from beamlet.engine.tokenizers import load_tokenizer
 from beamlet.models.store import open_bundle
 from beamlet.ranges import Range
-from beamlet.search import SearchOptions
 from beamlet.text.routes import Route
 
 
@@ -50,28 +48,8 @@ def through():
             source, target = languages.split()
             manifest = replace(manifest, source_language=source, target_language=target)
 
-        def run(writer, sentences):
-            yield None
-            return [[Output(writer(sentence.text).strip(), (), False)] for sentence in sentences]
-
-        def align(pairs):
-            yield None
-            return [attend and attend(given.text, found.text) for given, found in pairs]
-
-        engine = SimpleNamespace(
-            manifest=manifest,
-            tokenizer=tokenizer,
-            options=SearchOptions(),
-            translate=lambda sentences: run(write, sentences),
-            retry=lambda sentences, fault: run(retry or write, sentences),
-            align=align,
-        )
-        job = Route([engine], **options).follow(text)
-        try:
-            while True:
-                next(job)
-        except StopIteration as end:
-            return end.value
+        engine = played_engine(write, manifest, tokenizer, retry, attend)
+        return finished(Route([engine], **options).follow(text))
 
     def seen(text, **options):
         """What the model is given to read."""
