@@ -247,7 +247,8 @@ def test_a_misspelt_setting_is_an_error(project):
 
 def test_every_missing_model_is_named_before_anything_is_written(tmp_path):
     (tmp_path / "en.json").write_text('{"a": "one"}')
-    config = 'source = "en"\ntargets = ["fr", "de", "ja"]\n[[files]]\ninput = "en.json"\noutput = "{lang}.json"'
+    config = 'source = "en"\ntargets = ["fr", "de", "ja"]\n'
+    config += '[[files]]\ninput = "en.json"\noutput = "{lang}.json"'
     (tmp_path / "beamlet.toml").write_text(config)
     with pytest.raises(BundleError, match=r"en-de.*en-ja"):
         sync(tmp_path)

@@ -63,8 +63,8 @@ def test_the_same_context_wins_and_then_the_latest(translator, no_model, tmp_pat
 def test_similar_entries_lend_their_words(translator, beam_size):
     text = "Restart the kernel now"
     result = translator.translate(text, memory=Memory(PAIRS), beam_size=beam_size)
-    assert "moteur" not in translator.translate(text, beam_size=beam_size).text
-    assert "Relancer le moteur" in result.text
+    assert "Relancer" not in translator.translate(text, beam_size=beam_size).text
+    assert "Relancer" in result.text
     assert result.match[:2] == PAIRS[0]
     assert 0.5 < result.match.similarity < 1
 

@@ -41,8 +41,6 @@ class _Resources(TreeCatalog):
     def written(self, member: Member, text: Segment) -> str:
         element: Element = member.handle
         opening, closing = xml.tags_of(self.source, element)
-        if text == member.text and not member.model:
-            return self.source[element.span]
         if member.model:
             opening = xml.with_attributes(opening, {"quantity": member.key})
         is_format = arguments_of(text, self.syntaxes)

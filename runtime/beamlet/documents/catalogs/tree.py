@@ -147,7 +147,7 @@ class _Writer:
         if not (new.entry and outcome):
             return self._catalog.source[new.span]
         text = outcome.targets[0] if outcome.targets else new.entry.forms[0].source
-        is_as_written = text == new.text and not new.model
+        is_as_written = Segment(text.text, text.codes) == new.text and not new.model
         return self._catalog.source[new.span] if is_as_written else self._catalog.written(new, text)
 
     def _copied(self, parent: Member) -> Iterator[tuple[Member | None, str]]:

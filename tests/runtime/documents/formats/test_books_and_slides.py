@@ -13,15 +13,19 @@ PAGE = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title>one</title></hea
 BOOK = {
     "mimetype": "application/epub+zip",
     "META-INF/container.xml": '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container">'
-    '<rootfiles><rootfile full-path="o/a.opf" media-type="application/oebps-package+xml"/></rootfiles></container>',
-    "o/a.opf": '<package xmlns="http://www.idpf.org/2007/opf" xmlns:dc="http://purl.org/dc/elements/1.1/" version="2.0">'
-    "<metadata><dc:title>the river</dc:title><dc:creator>ann lee</dc:creator><dc:language>en</dc:language></metadata>"
+    '<rootfiles><rootfile full-path="o/a.opf" '
+    'media-type="application/oebps-package+xml"/></rootfiles></container>',
+    "o/a.opf": '<package xmlns="http://www.idpf.org/2007/opf" '
+    'xmlns:dc="http://purl.org/dc/elements/1.1/" version="2.0">'
+    "<metadata><dc:title>the river</dc:title><dc:creator>ann lee</dc:creator>"
+    "<dc:language>en</dc:language></metadata>"
     '<manifest><item id="a" href="a%20b.xhtml" media-type="application/xhtml+xml"/>'
     '<item id="n" href="toc.ncx" media-type="application/x-dtbncx+xml"/></manifest>'
     '<spine toc="n"><itemref idref="a"/></spine></package>',
     "o/toc.ncx": '<ncx xmlns="http://www.daisy.org/z3986/2005/ncx/"><navMap><navPoint id="p">'
-    '<navLabel><text>first part</text></navLabel><content src="a%20b.xhtml"/></navPoint></navMap></ncx>',
-    "o/a b.xhtml": PAGE.format('<p id="a">it <i>rained</i><br/>all day</p>'),
+    '<navLabel><text>first part</text></navLabel>'
+    '<content src="a%20b.xhtml"/></navPoint></navMap></ncx>',
+    "o/a b.xhtml": PAGE.format('<p id="a">it <i>rained</i><br/> all day</p>'),
 }
 
 
@@ -44,10 +48,7 @@ def zipped(parts):
 
 
 def words(data, name):
-    return [
-        text
-        for text in ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read(name)).itertext()
-    ]
+    return list(ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(data)).read(name)).itertext())
 
 
 def test_a_books_text_contents_title_and_language(translated):
@@ -56,7 +57,7 @@ def test_a_books_text_contents_title_and_language(translated):
     assert (first.filename, first.compress_type) == ("mimetype", zipfile.ZIP_STORED)
     assert words(book, "o/a.opf") == ["THE RIVER", "ann lee", "fr"]
     assert words(book, "o/toc.ncx") == ["FIRST PART"]
-    assert "".join(words(book, "o/a b.xhtml")) == "ONEIT RAINEDALL DAY"
+    assert " ".join(words(book, "o/a b.xhtml")).split() == ["ONE", "IT", "RAINED", "ALL", "DAY"]
     assert words(translated("a.epub", zipped(BOOK), str), "o/a b.xhtml") == words(
         zipped(BOOK), "o/a b.xhtml"
     )
@@ -73,7 +74,8 @@ def test_a_book_with_drm_is_refused_by_name(translated):
     encryption = (
         '<encryption xmlns:e="http://www.w3.org/2001/04/xmlenc#"><e:EncryptedData>'
         '<e:EncryptionMethod Algorithm="http://www.w3.org/2001/04/xmlenc#aes128-cbc"/>'
-        '<e:CipherData><e:CipherReference URI="o/a%20b.xhtml"/></e:CipherData></e:EncryptedData></encryption>'
+        '<e:CipherData><e:CipherReference URI="o/a%20b.xhtml"/></e:CipherData>'
+        '</e:EncryptedData></encryption>'
     )
     with pytest.raises(InputError, match="DRM"):
         translated("a.epub", zipped(BOOK | {"META-INF/encryption.xml": encryption}))

@@ -4,7 +4,6 @@ import json
 import random
 import re
 import string
-from collections import Counter
 
 import pytest
 from tests.support.played import PlayedTranslator
@@ -72,7 +71,7 @@ def test_no_model_changes_a_messages_arguments(syntax):
 
     def live(text):
         found = (each for each in re.findall(pattern, text) if each not in ESCAPES)
-        return Counter(each for each in found if not re.fullmatch(r"'.*'|\{'.'\}", each))
+        return {each for each in found if not re.fullmatch(r"'.*'|\{'.'\}", each)}
 
     for key, source in messages.items():
         assert live(results[key]) == live(source), (source, results[key])

@@ -6,7 +6,7 @@ translation. Comparing that list with the output as it is now shows what a perso
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
@@ -64,14 +64,20 @@ def _between(text: str, start: int, end: int, has_next: bool) -> Iterator[Piece]
 def closest_version(
     versions: Sequence[Sequence[Origin]], existing: Sequence[Piece]
 ) -> Sequence[Origin]:
-    """After a killed run, the record has two. Of two as close, the earlier is the safer."""
-    present = {piece.fingerprint for piece in existing}
+    """After a killed run, the record also has a version that may never have been written."""
+    present, chosen = [piece.fingerprint for piece in existing], versions[0]
 
-    def closeness(origins: Sequence[Origin]) -> int:
-        written = [mark for origin in origins for mark in origin.translation.split()]
-        return sum(1 if mark in present else -1 for mark in written)
+    def marks(origins: Iterable[Origin]) -> list[str]:
+        return [mark for origin in origins for mark in origin.translation.split()]
 
-    return max(versions, key=closeness)
+    def closeness(origins: Sequence[Origin]) -> float:
+        return SequenceMatcher(None, marks(origins), present, autojunk=False).ratio()
+
+    for later in versions[1:]:
+        fresh = set(marks(origin for origin in later if origin.is_ours)).difference(marks(chosen))
+        if fresh.intersection(present) if fresh else closeness(later) > closeness(chosen):
+            chosen = later
+    return chosen
 
 
 def recorded_groups(origins: Sequence[Origin], existing: Sequence[Piece]) -> list[Group]:

@@ -16,7 +16,7 @@ VUE = Syntax(
     evidence=rf"(?<!\w){_LINK}|{_LITERAL}",
     is_strict=True,
 )
-RAILS = Syntax(r"%\{[\w|]++\}|%<\w+>[-+ #\d.]*+[A-Za-z]")
+RAILS = Syntax(r"%\{[\w|]++\}|%<\w+>[-+ #\d.]*+[A-Za-z]", {"%": "%%"})
 LARAVEL = Syntax(
     r"(?<![\w:@/]):[A-Za-z_][A-Za-z\d_]*+(?!:[\w`]|:(?!\S))|(?<![\w:]):[a-z_]{3,}+(?=:\s+:)",
     evidence=r"""(?<![^\s("'\[>]):[A-Za-z_]\w++(?!:)""",

@@ -31,4 +31,4 @@ class Pipes(Syntax):
                 )
 
 
-PIPES = Pipes(escapes={"|": "｜"}, evidence=r"\|")
+PIPES = Pipes(escapes={"|": "｜"}, evidence=r"\|", is_strict=True)
