@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from beamlet.bundle import (
     DECODER,
@@ -37,6 +38,13 @@ def export_bundle(
     """A `shortlist` takes the place of the model's own."""
     network, weights, chosen = model.network, WeightFile(), shortlist or _own_shortlist(model)
     manifest = replace(model.manifest, precision=precision)
+    if precision == "int8" and _has_fixed_scales(network):
+        # In a sharply peaked model, rounding to fixed scales can cost more than a wiring fault.
+        # So the wiring is checked without it, where any fault stands out.
+        with TemporaryDirectory() as folder:
+            export_bundle(
+                replace(model, trainable=None), Path(folder, "exact"), "float32", shortlist
+            )
     if isinstance(network, RnnClassifier):
         encoder = EncoderGraph(weights)
         classify(encoder, network, precision)

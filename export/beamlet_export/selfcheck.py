@@ -27,7 +27,7 @@ _FLOAT32_LARGEST = 2e-3  # rounding stays well below this, and a wiring fault we
 _INT8_MEAN = 0.1
 # A fixed scale spans the largest input of any sentence, so it rounds most rows more coarsely.
 _FIXED_SCALES_MEAN = 0.5
-# Rounding errors grow with the logits, and so do a wiring fault's, which stay several times larger.
+# Rounding errors grow with the logits, which in a well-trained model are large.
 _USUAL_SPREAD = 2.0
 _COMMON_PIECES = 1000  # a vocabulary lists its commonest pieces first
 
@@ -60,7 +60,7 @@ class Differences:
         if precision == "float32":
             if not self.largest <= scale * _FLOAT32_LARGEST:
                 raise BundleError(f"the export failed its check and was not kept: {self}")
-        elif not self.mean <= scale * (_FIXED_SCALES_MEAN if has_fixed_scales else _INT8_MEAN):
+        elif not self.mean <= (scale * _FIXED_SCALES_MEAN if has_fixed_scales else _INT8_MEAN):
             raise BundleError(
                 f"the export failed its check and was not kept: {self}; try --precision float32"
             )
@@ -83,7 +83,7 @@ def compare(bundle: Bundle, reference: Reference, shortlist: Shortlist | None) -
 def _texts_in_its_words(tokenizer: Tokenizer) -> list[str]:
     """A model may read English only as bytes, which lie far outside the ranges that it expects."""
     words = []
-    with suppress(IndexError):
+    with suppress(LookupError):
         for piece in map(tokenizer.source_piece, range(_COMMON_PIECES)):
             if piece.lstrip("▁").isalpha():
                 words.append(piece.replace("▁", " "))

@@ -17,7 +17,7 @@ from beamlet_export.graph.tables import BLOCK
 MIN_SIZE = 64
 # A shared vocabulary holds many pieces of the source language alone. docs/firefox.md has how
 # rarely a real translation needs a piece outside this share and its own lists.
-_COMMON_SHARE = 0.5
+_COMMON_SHARE = 0.58
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +20,13 @@ from beamlet.marian.bundle import NETWORK, read_bundle
 from beamlet.marian.folder import read_folder
 from beamlet.search import Request, SearchOptions, search
 from beamlet_export.exporter import export_bundle
+from beamlet_export.graph import transformer
+from beamlet_export.graph.transformer import TransformerGraphs
 from beamlet_export.loading import load_model
 from beamlet_training.networks.firefox import FirefoxNetwork
 
 SHARED = Path(__file__).parents[4] / "shared" / "data"
+COMMON = 192  # of the 320 pieces
 BEAM = SearchOptions(3, n_best=3, max_length_ratio=0.5)
 
 
@@ -40,8 +44,11 @@ def export(folder, precision, has_shortlist=True):
 def allowed(source, pieces, two_vocabularies):
     """Worked out from the lists that were written, not from what was read."""
     lists = marian.seeded_lexicon(*pieces)
-    copies = () if two_vocabularies else source
-    return sorted({*range(marian.ALWAYS), *copies, *(i for piece in source for i in lists[piece])})
+    if two_vocabularies:
+        return list(range(pieces[1]))
+    uses = Counter(i for translations in lists for i in translations)
+    ranked = sorted(range(pieces[1]), key=lambda i: (i >= marian.ALWAYS, -uses[i], i))
+    return sorted({*ranked[:COMMON], *source, *(i for piece in source for i in lists[piece])})
 
 
 @torch.inference_mode()
@@ -113,10 +120,12 @@ def test_rows_that_keep_their_place_as_on_a_gpu_give_the_same(int8):
 def test_a_beam_wider_than_the_list_writes_only_listed_pieces(int8, folder):
     shape, source = read_folder(folder).shape, (260, 0)
     pieces = shape.source_pieces, shape.target_pieces
-    options = SearchOptions(100, n_best=100, max_length=1)
+    options = SearchOptions(256, n_best=256, max_length=1)
     found, _ = search(OnnxModel(Bundle(int8)), [Request(source), *requests([40])], options)
     listed = set(allowed(source, pieces, not shape.shares_embeddings)) - {1}  # <unk> is banned
-    assert sorted(hypothesis.ids[0] for hypothesis in found) == sorted(listed)
+    written = {hypothesis.ids[0] for hypothesis in found}
+    assert written <= listed
+    assert len(written) == min(len(listed), 256)
 
 
 def test_the_manifest_describes_the_model(int8):
@@ -156,7 +165,7 @@ def test_training_reads_the_model_back_from_its_bundle(precision, error, tmp_pat
     assert read.lexicon.allowed(range(99)) == written.lexicon.allowed(range(99))
     assert replace(read, weights={}, lexicon=None) == replace(written, weights={}, lexicon=None)
     with np.load(bundle.path / NETWORK) as small:
-        assert [name for name in small if small[name].ndim > 1] == []
+        assert [name for name in small if small[name].ndim > 1] == ["lexicon"]
 
 
 def test_a_dead_unit_with_a_bias_survives_rounding(tmp_path):
@@ -169,16 +178,54 @@ def test_a_dead_unit_with_a_bias_survives_rounding(tmp_path):
     assert differences_from_twin(folder, Bundle(export(folder, "int8")), requests()).mean() < 0.06
 
 
-def test_a_conversion_that_goes_wrong_is_not_kept(tmp_path):
-    folder = marian.write_folder(tmp_path / "files", packed=False)
+def peaked(tmp_path, pair="enfr"):
+    """As real models are: large logits, and inputs beyond the ranges that their products span."""
+    folder = marian.write_folder(tmp_path / "files", packed=False, pair=pair)
     items = marian.seeded_items(marian.SMALL, (320, 320), False)
     for name, (_, values) in items.items():
         if name.endswith("QuantMultA"):
-            values *= 1000  # clips every input to nothing
+            values *= 3
+        elif name.startswith("decoder_l2_ffn_ffn_ln_scale"):
+            values *= 12
+    items["Wemb_QuantMultA"][1][:] /= 12
     next(folder.glob("model*")).write_bytes(marian.model_bytes(items))
+    return folder
+
+
+@pytest.mark.parametrize("pair", ["enfr", "fren"])
+def test_the_check_passes_a_sharply_peaked_model(tmp_path, pair):
+    check = export_bundle(load_model(str(peaked(tmp_path, pair))), tmp_path / "bundle", "int8")
+    assert check.spread > 5
+
+
+@pytest.mark.parametrize("is_peaked", [False, True])
+@pytest.mark.parametrize("fault", ["gates swapped", "keys unscaled", "biases lost"])
+def test_the_check_fails_a_miswired_model(tmp_path, monkeypatch, fault, is_peaked):
+    folder = peaked(tmp_path) if is_peaked else marian.write_folder(tmp_path / "files")
+    ssru, linear = TransformerGraphs._ssru, transformer.linear
+
+    def swapped(self, graph, index, block, rows):
+        return ssru(
+            self, graph, index, replace(block, candidate=block.forget, forget=block.candidate), rows
+        )
+
+    if fault == "gates swapped":
+        monkeypatch.setattr(TransformerGraphs, "_ssru", swapped)
+    elif fault == "keys unscaled":
+        monkeypatch.setattr(transformer, "scaled_key", lambda block: block.key)
+    else:
+        monkeypatch.setattr(
+            transformer, "linear", lambda rows, layer, p: linear(rows, replace(layer, bias=None), p)
+        )
     with pytest.raises(BundleError, match="failed its check"):
         export(folder, "int8")
     assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_shortlist_may_end_before_the_vocabulary_does(tmp_path):
+    folder = marian.write_folder(tmp_path / "files", packed=False)
+    next(folder.glob("lex*")).write_bytes(marian.lexicon_bytes(marian.seeded_lexicon(319, 320)))
+    assert read_folder(folder).lexicon.allowed([319]) == [*range(marian.ALWAYS), 319]
 
 
 def test_converting_needs_no_pytorch(tmp_path):
