@@ -101,7 +101,7 @@ def _resource(source: Source, element: Element, context: Context) -> Member:
         return _parent(key, element, members, is_list=True)
     members = [_string(source, item.attributes.get("quantity", ""), item) for item in items]
     forms = {member.key: member for member in members if member.text is not None}
-    return _parent(key, element, with_plural_forms(members, forms, "", context))
+    return _parent(key, element, with_plural_forms(members, {"": forms}, context))
 
 
 def _parent(key: str, element: Element, members: list[Member], is_list: bool = False) -> Member:

@@ -33,6 +33,8 @@ class Entry:
     syntaxes: Sequence[Syntax] = ()  # where the file names them for this entry
     context: str | None = None  # makes it another message than one with the same text
     is_verbatim: bool = False  # its translation is its source
+    is_item: bool = False  # of a list, where an obsolete one would still be shown
+    other_form: str | None = None  # for a form of a plural, the key of its `other`
     handle: Any = None  # only its format understands this
 
     def __post_init__(self) -> None:

@@ -95,10 +95,12 @@ def _with_plurals(members: list[Member], context: Context) -> list[Member]:
         stem, joint, category = member.key.rpartition("_")
         if category in CATEGORIES and member.text is not None and not stem.endswith("_ordinal"):
             plurals[stem + joint][category] = member
-    for stem, forms in plurals.items():
-        if ("one" in forms or context.is_existing) and (stem or len(forms) == len(members) > 1):
-            members = with_plural_forms(members, forms, stem, context)
-    return members
+    whole = {
+        stem: forms
+        for stem, forms in plurals.items()
+        if ("one" in forms or context.is_existing) and (stem or len(forms) == len(members) > 1)
+    }
+    return with_plural_forms(members, whole, context)
 
 
 def _described(member: JsonValue, siblings: Mapping[str | int, JsonValue]) -> str | None:

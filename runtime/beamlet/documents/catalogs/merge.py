@@ -42,9 +42,15 @@ class Merge:
         self._origins: dict[Entry, Origin] = {}
         self._messages: dict[Entry, list[Message]] = {}
         old = {entry.key: entry for entry in (existing.entries if existing else ())}
-        keys = {entry.key for entry in catalog.entries}
-        gone = [self._known(entry) for entry in old.values() if entry.key not in keys]
-        self._obsolete = [translation for translation in gone if translation.entry.targets]
+        current = {entry.key: entry for entry in catalog.entries}
+        gone = [self._known(entry) for entry in old.values() if entry.key not in current]
+        # A translator may add a form to a plural, such as `zero`. It lasts as long as the source.
+        self._added_forms = {
+            known: fingerprint(_source_fingerprint(current[key]))
+            for known in gone
+            if (key := known.entry.other_form or "") and key in current and not known.is_ours
+        }
+        self._obsolete = [k for k in gone if k.entry.targets and k not in self._added_forms]
         self._noted = [translation.entry for translation in gone if not translation.entry.targets]
         self._displaced: dict[Entry, _Translation] = {}
         pending = [entry for entry in catalog.entries if not self._keep(entry, old.get(entry.key))]
@@ -101,7 +107,9 @@ class Merge:
         source = _source_fingerprint(entry)
         if entry.state == "locked" and known.entry is entry:
             return True
-        if known.sources and source not in known.sources:
+        # Skipping a key, or no longer doing so, changes only what we would write.
+        sources = {source} if known.is_ours else {source, _source_fingerprint(entry, flip=True)}
+        if known.sources and sources.isdisjoint(known.sources):
             return False
         if len(known.sources) > 1 and self._is_ambiguous(known):
             return False
@@ -145,15 +153,31 @@ class Merge:
             if not known.is_ours:
                 self._outcomes[entry] = self._outcomes[entry]._replace(displaced=known.entry)
                 self._set_aside(known.entry, entry.line)
-        theirs = [known for known in self._obsolete if not known.is_ours]
-        text = self._catalog.write(
-            self._outcomes, self._existing, [*(known.entry for known in theirs), *self._noted]
-        )
+        theirs = dict(self._staying())
+        text = self._catalog.write(self._outcomes, self._existing, [*theirs, *self._noted])
         self._provenance.origins += self._origins.values()
-        for known in theirs:  # so that it is not taken for a translation of a later text
-            source, written = min(known.sources, default=_FAILED), _fingerprint(known.entry.targets)
-            self._provenance.origins.append(Origin(known.entry.key, source, written, is_ours=False))
+        removed = {aside.key for aside in self._provenance.set_aside}
+        for entry, source in theirs.items():  # so that it is not taken for a later text's
+            if entry.key not in removed:
+                origin = Origin(entry.key, source, _fingerprint(entry.targets), is_ours=False)
+                self._provenance.origins.append(origin)
         return text
+
+    def _staying(self) -> Iterator[tuple[Entry, str]]:
+        """What people wrote that the input has no key for, each with what it was made for.
+
+        One that a program would still show, though its source has gone, is set aside.
+        """
+        for known in filter(lambda known: not known.is_ours, self._obsolete):
+            if known.entry.is_item and any(known.sources):
+                self._set_aside(known.entry, 1)
+            else:
+                yield known.entry, min(known.sources, default=_FAILED)
+        for known, source in self._added_forms.items():
+            if any(known.sources) and source not in known.sources:
+                self._set_aside(known.entry, 1)
+            else:
+                yield known.entry, source
 
     def _fill(
         self, entry: Entry, messages: list[Message], results: list[list[SegmentTranslation]]
@@ -193,10 +217,14 @@ def _fingerprint(texts: Sequence[Segment]) -> str:
     return fingerprint(*(text.spelt_out() for text in texts))
 
 
-def _source_fingerprint(entry: Entry) -> str:
-    """A plural whose forms are entries of their own has just one source for each."""
+def _source_fingerprint(entry: Entry, flip: bool = False) -> str:
+    """A plural whose forms are entries of their own has just one source for each.
+
+    `flip` gives the one that it would have if `is_verbatim` were otherwise.
+    """
     texts = entry.sources if entry.forms[1:] else [entry.forms[0].source]
-    return fingerprint(*(text.spelt_out() for text in texts), *["verbatim"] * entry.is_verbatim)
+    marks = ["verbatim"] * (entry.is_verbatim != flip)
+    return fingerprint(*(text.spelt_out() for text in texts), *marks)
 
 
 def _note(results: Sequence[SegmentTranslation]) -> str:

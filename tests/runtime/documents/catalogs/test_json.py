@@ -70,7 +70,7 @@ def test_a_persons_value_of_another_shape_is_set_aside():
     settings = {"provenance": provenance, "warn": lambda line, _: lines.append(line)}
     merged = translate(new, "json", shout, existing=old, **settings)
     assert json.loads(merged) == {"a": {"b": "ONE"}, "c": ["Deux", "THREE"]}
-    assert ([each.text for each in provenance.set_aside], lines) == (['"a": "Un"'], [2])
+    assert ([each.text for each in provenance.set_aside], lines) == (["Un"], [2])
 
 
 def test_model_output_stays_text():
