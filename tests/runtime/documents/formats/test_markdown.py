@@ -243,3 +243,21 @@ def test_html_is_translated_wherever_it_stands(text, expected):
 def test_html_that_cannot_be_read_stays_with_a_warning():
     text, lines = "# 1\n\n<div>One <a\n\n", []
     assert (markdown(text, warn=lambda line, _: lines.append(line)), lines) == (text, [3])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (":class: a list\n:param x: a name\n", ":class: A LIST\n:param x: A NAME\n"),
+        ("so \\(x + \\alpha\\) is \\(not this\\)\n", "SO \\(x + \\alpha\\) IS \\(NOT THIS\\)\n"),
+        ("see\n\n\\[\ne = mc^2\n\\]\n", "SEE\n\n\\[\ne = mc^2\n\\]\n"),
+    ],
+)
+def test_fields_and_mathjax_formulas_are_not_prose(text, expected):
+    assert markdown(text) == expected
+
+
+def test_a_page_that_imports_components_is_mdx_under_any_name():
+    module, body = 'import Tabs from "@theme/Tabs";\n', "\n<Tabs of={[{a: 1}]} />\n\nsee {user}\n"
+    assert markdown(module + body) == module + body.replace("see", "SEE")
+    assert markdown(f"```js\n{module}```\n\n{{a b}}\n").endswith("{A B}\n")

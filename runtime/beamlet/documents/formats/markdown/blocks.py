@@ -39,6 +39,7 @@ _MODULE = re.compile(
     r"""import (?:["']|\{[^}]*+$|[\w*{].* from ["'])"""
     r"|export (?:default|const|let|var|function|async|class|\{|\*)"
 )
+_IMPORT = re.compile(r"""import [\w*{][^"']* from ["']""")
 _EXPRESSION = r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
 _JSX_TAG = rf"""</?(?:[A-Za-z][\w.]*+(?:[^<>{{}}"']++|"[^"]*+"|'[^']*+'|{_EXPRESSION})*+)?>"""
 _JSX_LINE = re.compile(
@@ -50,6 +51,19 @@ _JSX_TITLE = re.compile(r'\s(?:label|title|alt|caption|description)="([^"\n]*)"'
 class Outline(NamedTuple):
     text: str
     titles: list[Range]  # prose within the markers: `!!! note "Read this"`
+
+
+def imports_components(text: str) -> bool:
+    """That makes a page MDX under any name, as Docusaurus has it, unless it is a sample of code."""
+    fence = ""
+    for line in text.split("\n") if "import " in text else ():
+        if fence:
+            fence = "" if line.lstrip(" \t>").startswith(fence) else fence
+        elif opening := _FENCE.fullmatch(line):
+            fence = opening[1]
+        elif _IMPORT.match(line):
+            return True
+    return False
 
 
 def outline(text: str, is_mdx: bool) -> Outline:

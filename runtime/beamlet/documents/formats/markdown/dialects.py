@@ -11,16 +11,21 @@ _TEMPLATE = rf"\{{\{{{_TEMPLATE_CODE}\}}\}}|\{{%{_TEMPLATE_CODE}(?<=%)\}}"
 _ATTRIBUTES = r"\{[ ]?[#:.][^`{}\n]*+\}"
 _ROLE = r"\{[\w:-]++\}`[^`\n]++`"  # MyST's
 _KEYS = r"\+\+[a-z][\w-]*+(?:\+[\w-]++)*+\+\+"  # MkDocs': ++ctrl+c++
+# As MathJax reads it. Without a sign of mathematics, it is only a pair of escaped brackets.
+_IN_FORMULA = r"(?:[^\\`\n]|\\[^()\[\]`\n]|\n(?![ \t>]*\n))"
+_MATHEMATICS = rf"(?={_IN_FORMULA}*?(?:[=+^_]|\\[A-Za-z])){_IN_FORMULA}*+"
+_FORMULA = rf"\\\({_MATHEMATICS}\\\)|\\\[(?=\n){_MATHEMATICS}\\\]"
 _URL_CHARACTER = r"[^\s<>`()\[\]\\|\u3000-\u303f\uff00-\uff0f]"
 _KEPT = re.compile(
     rf"""
     ^[ \t>]*+ (?P<directive>
         :(?=[ ])                                        # a definition
+        | :[^\W\d][^:\n`*\[\]<]*+:(?=[ ]|$)              # a field of a list, in MyST
         | \[!\w++\][+-]?(?=\s|$) | \[TOC\]$             # callouts; a table of contents
         | (?: {_TEMPLATE} | {_ATTRIBUTES} ) (?=[ \t]*$)
     )
+    | (?P<template> {_TEMPLATE} | {_ROLE} | {_KEYS} | {_FORMULA} )
     | (?P<escape> \\[!-~] )
-    | (?P<template> {_TEMPLATE} | {_ROLE} | {_KEYS} )
     | (?P<mark> {_ATTRIBUTES} | \[\^[^\s\[\]]++\] )
     | (?P<wiki_link> \[\[ [^\n\[\]`]++ \]\] ) (?![(\[])
     | (?<![A-Za-z\d]) (?P<url>

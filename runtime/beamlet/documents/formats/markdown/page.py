@@ -12,6 +12,7 @@ from beamlet.documents.editing.prose import Prose, check_depth
 from beamlet.documents.editing.source import Source
 from beamlet.documents.formats import html
 from beamlet.documents.formats.markdown.anchors import heading_anchors
+from beamlet.documents.formats.markdown.blocks import imports_components
 from beamlet.documents.formats.markdown.front_matter import end_of_front_matter, front_matter_edits
 from beamlet.documents.formats.markdown.reading import Block, Dialect, Reader
 from beamlet.documents.formats.markdown.writing import Writer
@@ -22,6 +23,7 @@ from beamlet.text.segment import SegmentTranslation
 MAX_MARKUP_CHARACTERS = 1_000_000  # each may become a node, which takes far more memory than text
 
 _UNSAFE = "left untranslated, since the translation would have changed the markup"
+_END_TAG = re.compile(r"</([A-Za-z][\w-]*+)")
 _HTML_TAG = re.compile(r"""</?[A-Za-z][\w-]*+(?:[^<>"']++|"[^"]*+"|'[^']*+')*+>""")
 
 
@@ -33,7 +35,8 @@ class Page:
             raise MalformedError(None, problem)
         self.source, self._context = source, context
         self._start = end_of_front_matter(source.text)
-        dialect = Dialect(context.name.lower().endswith(".mdx"), context.source_language)
+        is_mdx = context.name.lower().endswith(".mdx") or imports_components(source.text)
+        dialect = Dialect(is_mdx, context.source_language)
         self._reader = Reader(source, self._start, dialect)
         self._blocks = list(self._reader.blocks())
         self._dialect = dialect._replace(labels=self._reader.defined_labels())
@@ -54,6 +57,7 @@ class Page:
     def _outside_kept_elements(self) -> Iterator[Block]:
         """An element such as `<div translate="no">` may hold Markdown, between blank lines."""
         name, depth = "", 0
+        last_ends = {end[1].lower(): end.start() for end in _END_TAG.finditer(self.source.text)}
         for block in self._blocks:
             if not depth:
                 yield block
@@ -64,7 +68,7 @@ class Page:
                     depth += -1 if tag.is_closing else 1
                 elif not (depth or tag.is_closing or tag.is_self_closing):
                     is_kept = keeps_content(tag, self._context.source_language)
-                    is_closed = is_kept and self.source.text.find(f"</{tag.name}", found.end()) > 0
+                    is_closed = is_kept and last_ends.get(tag.name, 0) >= found.end()
                     name, depth = tag.name, int(is_closed)
 
     def _title(self, span: Range) -> Edit:
