@@ -23,7 +23,7 @@ BOOK = {
     '<item id="n" href="toc.ncx" media-type="application/x-dtbncx+xml"/></manifest>'
     '<spine toc="n"><itemref idref="a"/></spine></package>',
     "o/toc.ncx": '<ncx xmlns="http://www.daisy.org/z3986/2005/ncx/"><navMap><navPoint id="p">'
-    '<navLabel><text>first part</text></navLabel>'
+    "<navLabel><text>first part</text></navLabel>"
     '<content src="a%20b.xhtml"/></navPoint></navMap></ncx>',
     "o/a b.xhtml": PAGE.format('<p id="a">it <i>rained</i><br/> all day</p>'),
 }
@@ -75,7 +75,7 @@ def test_a_book_with_drm_is_refused_by_name(translated):
         '<encryption xmlns:e="http://www.w3.org/2001/04/xmlenc#"><e:EncryptedData>'
         '<e:EncryptionMethod Algorithm="http://www.w3.org/2001/04/xmlenc#aes128-cbc"/>'
         '<e:CipherData><e:CipherReference URI="o/a%20b.xhtml"/></e:CipherData>'
-        '</e:EncryptedData></encryption>'
+        "</e:EncryptedData></encryption>"
     )
     with pytest.raises(InputError, match="DRM"):
         translated("a.epub", zipped(BOOK | {"META-INF/encryption.xml": encryption}))
@@ -148,3 +148,38 @@ def test_a_pdfs_paragraph_runs_across_its_columns(translated):
 def test_a_pdf_that_cannot_be_read_says_why(translated, data, cause):
     with pytest.raises(InputError, match=cause):
         translated("a.pdf", data, output="out.md")
+
+
+def test_a_pdf_loses_its_running_heads_but_no_heading_or_total(translated):
+    canvas = Canvas(data := io.BytesIO())
+    for page, total in enumerate([120, 450, 77], 1):
+        for size, x, y, text in [
+            (20, 60, 750, f"Chapter {page}"),
+            (10, 60, 700, "These are the words of the body, which is the longest."),
+            (10, 60, 50, f"Due: {total} dollars."),
+            (10, 400, 50, f"Report 2024, page {page + 6} of 9"),
+        ]:
+            canvas.setFont("Helvetica", size)
+            canvas.drawString(x, y, text)
+        canvas.showPage()
+    canvas.save()
+    text = translated("a.pdf", data.getvalue(), str, "out.md").decode()
+    assert (text.count("# Chapter"), text.count("Due:"), text.count("Report")) == (3, 3, 0)
+
+
+def test_a_pdfs_line_with_a_wide_space_stays_in_order(translated):
+    canvas = Canvas(data := io.BytesIO())
+    first, last = (
+        "The ferry to the islands leaves at dawn and it",
+        "three hours when the sea is calm.",
+    )
+    for x, y, text in [
+        (60, 760, first),
+        (160, 746, "hurry, and so it takes"),
+        (60, 746, "does not"),
+    ]:
+        canvas.drawString(x, y, text)
+    canvas.drawString(60, 732, last)
+    canvas.save()
+    text = translated("a.pdf", data.getvalue(), str, "out.txt").decode()
+    assert text == f"{first} does not hurry, and so it takes {last}\n"

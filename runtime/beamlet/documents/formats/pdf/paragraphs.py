@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from beamlet.documents.editing.wrapping import ends_sentence, joint, runs_on
 
 _BULLET = re.compile(r"[•◦▪■●‣–*\uf0b7\uf0a7]\s+|[•◦▪●]")
 _WORD = re.compile(r"[\w-]+")
+_NUMBER = re.compile(r"\d{1,6}")
+_MOST_NUMBERS = 20  # in a running head
 _LARGER = 1.15  # than the body's type, for a heading
 _LONGEST_HEADING = 150
 _MOST_BETWEEN = 6  # footnotes and captions, between the halves of a paragraph
@@ -41,14 +44,13 @@ class Paragraph:
 
 
 def paragraphs_of(pages: Sequence[Sequence[Block]]) -> list[Paragraph]:
-    pages = _without_running_heads(pages)
     lines = [line for page in pages for block in page for line in block.lines]
     sizes: Counter[float] = Counter()
     for line in lines:
         sizes[line.size] += len(line.text)
     body = max(sizes, key=sizes.__getitem__, default=0)
     paragraphs: list[Paragraph] = []
-    for number, page in enumerate(pages, 1):
+    for number, page in enumerate(_without_running_heads(pages, body), 1):
         for block in page:
             for index, own in enumerate(_divided(block)):
                 if begun := index == 0 and _continued(paragraphs, own[0], body):
@@ -73,23 +75,49 @@ def paragraphs_of(pages: Sequence[Sequence[Block]]) -> list[Paragraph]:
     return [paragraph for paragraph in paragraphs if paragraph.text]
 
 
-def _without_running_heads(pages: Sequence[Sequence[Block]]) -> list[list[Block]]:
-    """A page's number, and the lines at its top or bottom that many pages have."""
+def _without_running_heads(pages: Sequence[Sequence[Block]], body: float) -> list[list[Block]]:
+    """A page's number, and the lines at its top or bottom that many pages have.
 
-    def shape(block: Block) -> str:
-        return re.sub(r"\d+", "0", " ".join(line.text for line in block.lines))
+    A heading is none, nor is a line whose numbers change other than with the page, as a total does.
+    """
 
     def at_edges(page: Sequence[Block]) -> list[Block]:
         top, bottom = max(block.top for block in page), min(block.bottom for block in page)
-        return [b for b in page if len(b.lines) <= 2 and (b.top > top - 3 or b.bottom < bottom + 3)]
+        return [
+            block
+            for block in page
+            if len(block.lines) <= 2
+            and (block.top > top - 3 or block.bottom < bottom + 3)
+            and (block.lines[0].size <= _LARGER * body or _text_of(block).isdecimal())
+        ]
+
+    def is_running(block: Block, number: int) -> bool:
+        shapes = _shapes(block, number)
+        return _text_of(block).isdecimal() or any(counts[shape] >= least for shape in shapes)
 
     edges = [at_edges(page) if page else [] for page in pages]
-    counts = Counter(text for blocks in edges for text in set(map(shape, blocks)))
+    counts = Counter(
+        shape
+        for number, blocks in enumerate(edges)
+        for shape in {shape for block in blocks for shape in _shapes(block, number)}
+    )
     least = max(2, len(pages) // 3)
     return [
-        [b for b in page if not (b in own and (counts[shape(b)] >= least or shape(b) == "0"))]
-        for page, own in zip(pages, edges, strict=True)
+        [block for block in page if not (block in own and is_running(block, number))]
+        for number, (page, own) in enumerate(zip(pages, edges, strict=True))
     ]
+
+
+def _shapes(block: Block, page: int) -> Iterator[tuple[str, int, str]]:
+    """Its text as it is, and with each of its numbers counted from the page's."""
+    text = _text_of(block)
+    yield text, 0, ""
+    for number in islice(_NUMBER.finditer(text), _MOST_NUMBERS):
+        yield text[: number.start()], int(number[0]) - page, text[number.end() :]
+
+
+def _text_of(block: Block) -> str:
+    return " ".join(line.text for line in block.lines)
 
 
 def _divided(block: Block) -> Iterator[list[Line]]:

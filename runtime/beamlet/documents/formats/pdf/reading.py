@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from pdfminer.high_level import extract_pages
 from pdfminer.layout import LAParams, LTChar, LTComponent, LTFigure, LTTextBox, LTTextLine
 from pdfminer.pdfdocument import PDFEncryptionError
+from pdfminer.utils import Plane
 
 from beamlet.documents.document import MalformedError
 from beamlet.documents.formats.pdf.paragraphs import Block, Line
@@ -40,11 +41,38 @@ def read_pages(data: bytes) -> list[list[Block]]:
 
 
 def _blocks(container: LTComponent) -> Iterator[Block]:
-    for item in container:  # type: ignore[attr-defined]
+    items = list(container)  # type: ignore[call-overload]
+    pieces = {box: list(box) for box in items if isinstance(box, LTTextBox)}
+    larger: Plane[LTTextBox] = Plane(container.bbox)
+    larger.extend(box for box in pieces if len(box) > 1)
+    for box in [box for box in pieces if len(box) == 1]:  # it may be a piece of another's line
+        if around := next((b for b in larger.find(box.bbox) if _is_inside(box, b)), None):
+            pieces[around] += pieces.pop(box)
+    for item in items:
         if isinstance(item, LTFigure):
             yield from _blocks(item)
-        elif isinstance(item, LTTextBox) and (lines := list(filter(None, map(_line, item)))):
+        elif lines := _whole_lines(pieces.get(item, [])):
             yield Block(lines, *item.bbox)
+
+
+def _is_inside(box: LTTextBox, other: LTTextBox) -> bool:
+    return min(box.x0 - other.x0, box.y0 - other.y0, other.x1 - box.x1, other.y1 - box.y1) > -1
+
+
+def _whole_lines(box: Sequence[LTTextLine]) -> list[Line]:
+    """A justified line comes in pieces where its spaces are wide, and those in any order."""
+    rows: list[list[LTTextLine]] = []
+    for piece in sorted(box, key=lambda piece: -piece.y0):
+        if rows and abs(rows[-1][0].y0 - piece.y0) < piece.height / 4:
+            rows[-1].append(piece)
+        else:
+            rows.append([piece])
+    lines = []
+    for row in rows:
+        if pieces := sorted(filter(None, map(_line, row)), key=lambda piece: piece.left):
+            text, is_bold = " ".join(p.text for p in pieces), all(p.is_bold for p in pieces)
+            lines.append(pieces[0]._replace(text=text, right=pieces[-1].right, is_bold=is_bold))
+    return lines
 
 
 def _line(line: LTTextLine) -> Line | None:
