@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
@@ -54,9 +54,10 @@ class _Records:
     def read(self, line: str, number: int) -> EditedDocument:
         source = Source(line)
         try:
-            edits = (
-                list(self._edits(source, parse_json(source), "", number)) if line.strip() else []
-            )
+            record = parse_json(source) if line.strip() else None
+            if record and record.text:
+                raise MalformedError(None, 'a string has no fields: write it as {"text": …}')
+            edits = list(self._edits(source, record, "", number)) if record else []
         except MalformedError as error:
             raise MalformedError(number, error.problem) from error
         return EditedDocument(source, edits)
@@ -72,10 +73,11 @@ class _Records:
 
     def _edits(self, source: Source, parent: JsonValue, path: str, line: int) -> Iterator[Edit]:
         """The items of a list have the list's own name."""
+        taken = parent.by_key() if self._context.bilingual else {}
         for value in parent.members:
             is_named = parent.bracket == "{"
             own = f"{path}.{value.key}".removeprefix(".") if is_named else path
-            if value.bracket:
+            if value.members:
                 edits = list(self._edits(source, value, own, line))
             elif self._is_chosen(own) and value.text and any(map(str.isalpha, value.text)):
                 write = partial(_written, source, value)
@@ -84,16 +86,16 @@ class _Records:
                 continue
             is_whole = is_named and not any(each.bracket == "{" for each in (value, *value.members))
             yield from (
-                [self._beside(source, parent, value, edits)]
+                [self._beside(source, taken, value, edits)]
                 if self._context.bilingual and is_whole and edits
                 else edits
             )
 
     def _beside(
-        self, source: Source, parent: JsonValue, value: JsonValue, edits: list[Edit]
+        self, source: Source, taken: Container[str | int], value: JsonValue, edits: list[Edit]
     ) -> Edit:
         name = f"{value.key}_{self._context.target_language or 'translated'}"
-        if name in parent.by_key():
+        if name in taken:
             raise MalformedError(None, f"there is a field {name!r} already")
         copy, space = (
             EditedDocument(source, edits, value.span),

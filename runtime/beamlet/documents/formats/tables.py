@@ -44,7 +44,9 @@ def parse_table(
     lines = _LINE_END.split(head)[:_PREVIEW_LINES]
     named = SEPARATOR_LINE.fullmatch(lines[0])
     separator = named[1] if named else choose_separator(lines, is_tsv)
-    if not (named or separator in head):
+    # Under a header that is just the field, the signs in sentences separate nothing.
+    is_one_column = [lines[0].strip('" ').casefold()] == [f.casefold() for f in context.fields]
+    if is_one_column or not (named or separator in head):
         separator = "\t" if is_tsv else ","
     rows = _rows(chain([head], texts), separator)
     preview = list(islice(rows, _PREVIEW_ROWS))
@@ -145,7 +147,8 @@ class _Rows:
         table, new = self._table, dict[tuple[int, int], str]()
         for (row, column), unit, result in zip(self._cells, self.units, translations, strict=True):
             if result.text != unit.text:
-                new[row.line, column] = table.written(_as_text(result.text), row.cells[column])
+                text = _as_text(result.text, unit.text)
+                new[row.line, column] = table.written(text, row.cells[column])
         lines = [self._lead]
         for row in self._rows:
             cells = [new.get((row.line, column), cell) for column, cell in enumerate(row.cells)]
@@ -163,9 +166,13 @@ class _Rows:
         return "".join(lines)
 
 
-def _as_text(translation: str) -> str:
-    """An apostrophe keeps a spreadsheet from running it as a formula."""
-    return "'" * translation.lstrip(" ").startswith(_FORMULA_SIGNS) + translation
+def _as_text(translation: str, source: str) -> str:
+    """An apostrophe keeps a spreadsheet from running it as a formula.
+
+    A sign that the source began with, as `@name` and `- item` do, is the user's own data.
+    """
+    sign = translation.lstrip(" ")[:1]
+    return "'" * (sign in _FORMULA_SIGNS and sign != source.lstrip(" ")[:1]) + translation
 
 
 def _value(cell: str) -> str:

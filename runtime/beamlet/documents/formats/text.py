@@ -47,10 +47,13 @@ class _Paragraphs:
         if not self._shows_source:
             return f"{text}\n"
         pairs = zip(self._text.split("\n\n"), text.split("\n\n"), strict=True)
-        return (
-            "\n\n".join(old if old == new else f"{old.rstrip()}\n\n{new}" for old, new in pairs)
-            + "\n"
-        )
+        return "\n\n".join(_below(old, new) for old, new in pairs) + "\n"
+
+
+def _below(source: str, translation: str) -> str:
+    if source == translation:
+        return source
+    return source.rstrip() + "\n\n" + translation.lstrip("\n")
 
 
 def _beside(source: str, translation: str) -> str:

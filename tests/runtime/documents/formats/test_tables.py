@@ -67,3 +67,28 @@ def test_json_on_the_standard_input_is_not_passed_off_as_translated(cli):
     run = cli("translate", stdin=b'{"text": "I am hungry."}\n')
     assert (run.exit_code, run.stdout) == (1, "")
     assert "--format" in run.stderr
+
+
+def test_a_sign_that_the_source_began_with_gets_no_apostrophe():
+    assert table("text\n- one\n@ann two\n", fields=["text"]) == "text\n- ONE\n@ann TWO\n"
+
+
+@pytest.mark.parametrize("sign", [";", "|", "\t"])
+def test_the_signs_in_a_single_column_separate_nothing(sign):
+    source = f"Text\nyes{sign} no\nred{sign} blue\n"
+    result = table(source, write=lambda text: text.replace("e", "a"), fields=["text"])
+    assert result.split() == f"Text yas{sign} no rad{sign} blua".split()
+
+
+def test_json_lines_of_bare_strings_are_not_passed_off_as_translated():
+    with pytest.raises(InputError, match="line 1: a string has no fields"):
+        table('"one"\n', "jsonl")
+
+
+def test_a_field_whose_lists_are_all_empty_is_still_there():
+    assert table('{"text": []}\n', "jsonl", fields=["text"]) == '{"text": []}\n'
+
+
+def test_bilingual_paragraphs_are_one_blank_line_from_their_sources():
+    result = table("One.\n\n\nTwo.\n", "text", bilingual=True, reflow=True)
+    assert result == "One.\n\nONE.\n\n\nTwo.\n\nTWO.\n"
