@@ -93,3 +93,38 @@ def test_only_its_own_origin_may_post(url):
             requests.post(f"{url}/translate", json=request, headers={"Origin": origin}).status_code
             == status
         )
+
+
+def test_swapping_to_a_missing_model_keeps_what_was_typed(open_page, url):
+    page = open_page(url)
+    page.fill("#text", "I am hungry.")
+    shows(page, "#translation", "faim")
+    page.click("#swap")
+    shows(page, "#command", "fr-en")
+    assert page.input_value("#text") == "I am hungry."
+
+
+def test_it_asks_for_the_encoding_of_a_file_that_is_not_utf8(open_page, url, tmp_path):
+    page = open_page(url)
+    (path := tmp_path / "a.txt").write_text("The café is closed.\n", encoding="cp1252")
+    page.set_input_files("#file", path)
+    shows(page, "#file-status", "“Encoding”")
+    page.fill("#encoding", "cp1252")
+    page.keyboard.press("Enter")
+    shows(page, "#file-status", "is translated")
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "pair"),
+    [
+        ("Мы очень рады видеть вас здесь сегодня вечером.", "fr", "ru-fr"),
+        ("Je suis très content de vous voir ici ce soir.", "pt", "fr-pt"),
+    ],
+)
+def test_a_file_in_a_language_without_a_model_gets_the_command(
+    open_page, url, tmp_path, text, target, pair
+):
+    page = open_page(url, source="auto", target=target)
+    (path := tmp_path / "a.txt").write_text(text, encoding="utf-8")
+    page.set_input_files("#file", path)
+    shows(page, "#file-status", f"beamlet models add {pair}")

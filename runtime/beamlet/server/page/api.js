@@ -16,6 +16,9 @@ export const WARNINGS = {
   format: "Some of the file could not be translated safely, and was left.",
 };
 
+// The server's errors name its parameters, which the page has labels for.
+const LABELS = new Map([["fields", "“Columns to translate”"], ["encoding", "“Encoding”"]]);
+
 export function askForKey() {
   element("key-form").hidden = false;
   element("key").focus();
@@ -47,5 +50,6 @@ async function answer(request) {
     askForKey();
     throw new Error(element("key").value ? "That is not the server's key." : "Enter the server's key first.");
   }
-  throw new Error(error.replace("Invalid request: ", "").replaceAll("`fields`", "“Columns to translate”"));
+  const message = error.replace("Invalid request: ", "").replace(/`(\w+)`/g, (all, name) => LABELS.get(name) ?? all);
+  throw Object.assign(new Error(message), { needsEncoding: error.includes("`encoding`") });
 }

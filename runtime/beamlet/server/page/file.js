@@ -10,6 +10,12 @@ const picker = element("file");
 const status = element("file-status");
 const save = element("save");
 
+// Only the server finds out that a file is in a language that has no model.
+function explained({ message }, target) {
+  const source = message.match(/^([\w-]+) is not supported$/) ?? message.match(/ as a target language from .*\(([\w-]+)\)$/);
+  return source ? `There is no model for this file's language yet. To add one, run: beamlet models add ${source[1]}-${target}` : message;
+}
+
 export function setUpFiles(pair, extensions) {
   let running;
 
@@ -34,14 +40,17 @@ export function setUpFiles(pair, extensions) {
     element("working").hidden = false;
     status.textContent = `Translating ${file.name}…`;
     try {
-      const answer = await post("translate_file", { file, ...languages, fields, bilingual, ticket }, own.signal);
+      const encoding = element("encoding").value.trim();
+      const answer = await post("translate_file", { file, ...languages, fields, encoding, bilingual, ticket }, own.signal);
       const kinds = answer.headers.get("Beamlet-Warnings")?.split(", ") ?? [];
       const token = (await answer.json()).translatedFileUrl.split("/").pop();
       const doubts = kinds.map((kind) => WARNINGS[kind] ?? kind).join(" ");
       status.textContent = `${file.name} is translated.${doubts && ` In places: ${doubts}`}`;
       Object.assign(save, { href: `download_file/${token}`, hidden: false }).focus();
     } catch (error) {
-      if (running === own) status.textContent = own.signal.aborted ? "Cancelled." : error.message;
+      if (running !== own) return;
+      status.textContent = own.signal.aborted ? "Cancelled." : explained(error, languages.target);
+      if (error.needsEncoding) element("encoding-label").hidden = false;
     } finally {
       clearInterval(poll);
       if (running === own) element("working").hidden = true;
@@ -52,6 +61,8 @@ export function setUpFiles(pair, extensions) {
     const name = picker.files[0]?.name ?? "";
     element("fields-label").hidden = !TABLE.test(name);
     element("bilingual-label").hidden = !CAN_KEEP_SOURCE.test(name);
+    element("encoding-label").hidden = true;
+    element("encoding").value = "";
     element("start").hidden = !name;
     translate();
   }

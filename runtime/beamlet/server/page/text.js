@@ -7,6 +7,7 @@ const PAUSE_MILLISECONDS = 200;
 const input = element("text");
 const backdrop = element("backdrop");
 const output = element("translation");
+let translated = "";
 let translation = "";
 let counterparts = new Map();
 
@@ -59,7 +60,7 @@ function show(text, result) {
     const nodes = [sourceNodes.get(pair.source[0]), targetNodes.get(pair.target[0])].filter(Boolean);
     for (const node of nodes) counterparts.set(node, [...(counterparts.get(node) ?? []), ...nodes]);
   }
-  translation = result.text;
+  [translated, translation] = [text, result.text];
   element("copy").disabled = !translation;
 }
 
@@ -132,8 +133,9 @@ export function setUpText(pair, noteDetected) {
   }
   input.addEventListener("keyup", () => highlight(wordAtCaret()));
 
+  // What was typed gives way only to its own translation, and only if that can be translated back.
   function swap() {
-    input.value = translation || input.value;
+    if (translation && translated === input.value && pair()) input.value = translation;
     translate();
   }
   return { translate, swap };
