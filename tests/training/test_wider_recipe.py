@@ -28,7 +28,7 @@ def test_europarl_is_joined_up_and_aligned_past_an_untranslated_sentence(script)
     ]
 
 
-def test_a_message_gets_stand_ins_that_follow_its_placeholders(script):
+def test_a_message_gets_mask_tokens_that_follow_its_placeholders(script):
     read = script("corpus")._as_the_model_reads
 
     assert read(("<b>{user}</b> in %(room)s", "%(room)s a <b>{user}</b>")) == (

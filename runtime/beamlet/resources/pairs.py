@@ -5,6 +5,7 @@ from pathlib import Path
 
 from beamlet.io.corpora import Pair, read_pairs
 from beamlet.io.table_headers import Languages
+from beamlet.languages.codes import primary
 from beamlet.text.segment import Segment
 
 _TABLES = (".tsv", ".csv", ".tsv.gz", ".csv.gz")
@@ -37,7 +38,16 @@ def read_marked_pairs(
         elif not tables or files_in(path):
             yield from read_segment_pairs(path, *languages, encoding=_named(encoding))
     for table in tables:
-        yield from read_pairs(table, encoding=encoding, languages=languages, columns=columns)
+        if table is path or not _is_for_another_language(table, languages[1]):
+            yield from read_pairs(table, encoding=encoding, languages=languages, columns=columns)
+
+
+def _is_for_another_language(table: Path, target: str | None) -> bool:
+    """By its name or its folder's, as for a catalog."""
+    from beamlet.documents.catalogs.pairs.directions import language_in
+
+    own = language_in(table)
+    return bool(own and target) and primary(own or "") != primary(target or "")
 
 
 def _named(encoding: str) -> str | None:

@@ -62,7 +62,7 @@ def _runs_on(line: str, start: int, end: int, language: str) -> bool:
     if _ANOTHER_STOP.match(line, end):
         return True
     if _ORDINAL.match(line, start, end) and language != "en":
-        return writes_ordinals_with_stop(language)
+        return writes_ordinals_with_stop(language) or line[end : end + 1].islower()
     following = line[end : end + 1]
     if following.islower():  # a writer who began with a capital would begin the next one so too
         first = _FIRST_LETTER.search(line, start)

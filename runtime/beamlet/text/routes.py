@@ -17,7 +17,7 @@ from beamlet.text.markup.extraction import check_count, find_invisibles, find_ma
 from beamlet.text.markup.marks import widened, with_points_unspaced
 from beamlet.text.memory.entries import TranslationMemory, best_match
 from beamlet.text.memory.exact import exact_match
-from beamlet.text.memory.words import spelt
+from beamlet.text.memory.words import bare
 from beamlet.text.pipeline import Settings, translate_segment, translate_whole
 from beamlet.text.segment import Segment, SegmentTranslation
 
@@ -49,15 +49,18 @@ class Route:
             bare = Segment(text) if isinstance(text, str) else text.without_found_markup()
             if not bare.codes:
                 return (yield from self._steps(bare, raw=True))
-        may_recall = self.memory and self.engines and not self.prefix
-        if (
-            self.memory
-            and may_recall
-            and (found := exact_match(text, self.memory, self.alignments))
-        ):
-            return found
+        if recalled := self._recalled(text):
+            return recalled
         segment = with_markup_found(text, self.protect)
         return as_found(segment, (yield from self._steps(segment, raw=False)))
+
+    def _recalled(self, text: str | Segment) -> SegmentTranslation | None:
+        if not (self.memory and self.engines) or self.prefix:
+            return None
+        found = exact_match(text, self.memory, self.alignments)
+        words = text if isinstance(text, str) else text.text
+        protected = (match[0] for pattern in self.protect for match in pattern.finditer(words))
+        return found if found and all(each in found.text for each in protected) else None
 
     def _steps(self, segment: Segment, raw: bool) -> Job[SegmentTranslation]:
         match self.engines:
@@ -85,11 +88,11 @@ class Route:
         """The entries that are like its sentences, with their sources through the first model."""
         if not (self.memory and self.engines[1].can_be_steered):
             return None, None
-        texts = (spelt(segment.slice(*sentence.source)) for sentence in sentences)
+        texts = (bare(segment.slice(*sentence.source)) for sentence in sentences)
         similar = [found for text in texts for found in self.memory.similar(text)]
         pairs = []
         for source, target in dict.fromkeys(
-            (spelt(each.entry[0]), spelt(each.entry[1])) for each in similar
+            (bare(each.entry[0]), bare(each.entry[1])) for each in similar
         ):
             english = yield from translate_segment(Segment(source), Settings(self.engines[0]))
             pairs.append((english.text, target))

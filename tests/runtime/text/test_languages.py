@@ -167,3 +167,12 @@ def test_a_model_reads_the_letters_that_it_has_only_bytes_for(through, tmp_path)
 
 def test_a_text_of_nothing_but_quotation_marks_is_left(through):
     assert through(str.upper, '"' * 20_000).text == '"' * 20_000
+
+
+def test_an_ordinal_that_opens_a_sentence_is_no_list_marker(through):
+    assert through.seen("19. sayfada yazar.", languages="tr en") == ["19. sayfada yazar."]
+
+
+def test_several_sentences_keep_their_last_stop_though_the_source_has_none(through):
+    written = "It rains. We stay."
+    assert through(lambda _: written, "fon tok rao yu ban", languages="th en").text == written

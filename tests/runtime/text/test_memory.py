@@ -76,6 +76,24 @@ def test_a_word_that_differs_is_the_models_to_translate(translator, text, wrong)
     assert wrong not in translator.translate(text, memory=Memory(PAIRS)).text
 
 
+@pytest.mark.parametrize(
+    ("entry", "text", "wrong"),
+    [
+        (("Count from 1 to 9", "Comptez de 1 à 9"), "Count from 9 to 1", "1 à 9"),
+        (("It costs $5 today", "Ça coûte 5 $ aujourd'hui"), "It costs €5 today", "$"),
+        (("Move %s to %s", "Vers %2$s, bouger %1$s"), "Move %s to %s now", "Vers"),
+    ],
+)
+def test_order_and_signs_are_not_taken_from_an_entry_unflagged(translator, entry, text, wrong):
+    result = translator.translate(text, memory=Memory([entry]))
+    assert wrong not in result.text or "memory" in dict(result.warnings)
+
+
+def test_an_exact_match_does_not_override_what_is_protected(translator):
+    memory = Memory([("Open Drive", "Ouvrir Lecteur")])
+    assert "Drive" in translator.translate("Open Drive", memory=memory, protect=["Drive"]).text
+
+
 def test_a_glossary_and_markup_work_beside_it(translator):
     options = {"memory": Memory(PAIRS), "glossary": {"kernel": "cœur"}}
     text = translator.translate("Restart the <b>kernel</b> at {time}", **options).text
@@ -127,6 +145,9 @@ def test_what_cannot_serve_as_a_memory_is_refused(translator, tmp_path, monkeypa
     ]
     with pytest.raises(OptionError, match="are in de, not in fr"):
         translator.translate("Hello", memory=Memory(german))
+    for pairs in (5, [None], [("a\ud800", "b")]):
+        with pytest.raises(InputError):
+            Memory(pairs)
     monkeypatch.setattr(entries, "MAX_ENTRIES", 3)
     with pytest.raises(InputError, match="at most 3 entries"):
         Memory(PAIRS)

@@ -1,1 +1,1 @@
-"""What is a word but must not change reaches the model as a stand-in, and is put in its place."""
+"""What is a word but must not change reaches the model as a mask token, and is put back."""

@@ -21,6 +21,7 @@ from beamlet.text.spelling import Spelling, respelt
 from beamlet.text.syntax import RESERVED, notations, without_notations
 
 _ADDED_STOP = lazy(r"(?<![.。।]|\.\S{1,3}|\betc)[.。।](?=\s?[\"”»]?$)")  # not an abbreviation's
+_INNER_STOP = lazy(r"\p{Ll}{4}\. \p{Lu}")  # Thai writes several sentences with no stop at all
 _MARKUP_SIGN = re.compile(r"[*_~\[]")
 _PAIRED = ("opening", "closing")
 _LABEL_WEIGHT = 60  # letters. A longer text is a sentence, whether or not it was given a full stop.
@@ -182,7 +183,9 @@ class MaskedSentence:
         if last in ",，":
             return _ADDED_STOP.sub(lambda stop: "，" if stop[0] == "。" else ",", output)
         is_open = last.isalnum() or (self._groups and not self._layout.stretches[-1])
-        is_label = is_open and weight(self.words) <= _LABEL_WEIGHT
+        is_label = (
+            is_open and weight(self.words) <= _LABEL_WEIGHT and not _INNER_STOP.search(output)
+        )
         return _ADDED_STOP.sub("", output) if is_label else output
 
     def _parse(self, output: str) -> Arrangement:

@@ -15,7 +15,7 @@ from beamlet.inference import ForkSafeLock
 from beamlet.io.decoding import check_texts
 from beamlet.results import MemoryMatch
 from beamlet.text.memory.slots import exact_key
-from beamlet.text.memory.words import spelt, stems_of, words_of
+from beamlet.text.memory.words import bare, spelt, stems_of, words_of
 from beamlet.text.segment import Segment
 
 MAX_ENTRIES = 500_000
@@ -74,14 +74,12 @@ class TranslationMemory:
     def extend(self, pairs: Iterable[tuple[str | Segment, str | Segment]]) -> None:
         """Pairs with an empty side are left out."""
         entries = []
-        for pair in pairs:  # all before any is indexed, so that too many are refused quickly
-            if (
-                isinstance(pair, str)
-                or len(pair) != 2
-                or not all(isinstance(s, str | Segment) for s in pair)
-            ):
+        # All are read before any is indexed, so that too many are refused quickly.
+        for pair in pairs if isinstance(pairs, Iterable) else [None]:
+            is_pair = isinstance(pair, tuple | list) and len(pair) == 2
+            if not (is_pair and all(isinstance(side, str | Segment) for side in pair)):
                 raise InputError("a memory takes (source, translation) pairs of strings")
-            if spelt(pair[0]).strip() and spelt(pair[1]).strip():
+            if all(text.strip() for text in check_texts([*map(spelt, pair)])):
                 entries.append(Entry(*pair))
             if len(self) + len(entries) > MAX_ENTRIES:
                 raise InputError(f"a memory takes at most {MAX_ENTRIES:,} entries")
@@ -118,7 +116,7 @@ class TranslationMemory:
         matcher = SequenceMatcher(None, b=words, autojunk=False)
         found = []
         for entry in self._shortlist(words):
-            matcher.set_seq1(words_of(spelt(entry.source)))
+            matcher.set_seq1(words_of(bare(entry.source)))
             if (similarity := matcher.ratio()) >= _LEAST_SIMILARITY:
                 found.append(Similar(similarity, entry, self))
         found += self.fallback.similar(text) if self.fallback else ()
@@ -132,7 +130,7 @@ class TranslationMemory:
             if not (postings := self._by_word.get(word)):
                 return _NO_TRANSLATIONS
             sample = postings[:: -math.ceil(len(postings) / _SAMPLED)]
-            together = Counter(s for i in sample for s in stems_of(spelt(self._entries[i].target)))
+            together = Counter(s for i in sample for s in stems_of(bare(self._entries[i].target)))
             count, scale = len(postings), 2 * len(postings) / len(sample)
             if len(self._translations) >= _CACHED_WORDS:
                 self._translations = {}
@@ -144,7 +142,7 @@ class TranslationMemory:
             return found
 
     def _index(self, entry: Entry) -> None:
-        index, words = len(self._entries), set(words_of(spelt(entry.source)))
+        index, words = len(self._entries), set(words_of(bare(entry.source)))
         same = self._by_key[exact_key(entry.source)]
         if same:  # one of them is enough to steer by
             self._lengths[same[-1]] = 0
@@ -153,7 +151,7 @@ class TranslationMemory:
         self._lengths.append(len(words))
         for word in words:
             self._by_word[word].append(index)
-        self._stem_counts.update(stems_of(spelt(entry.target)))
+        self._stem_counts.update(stems_of(bare(entry.target)))
 
     def _shortlist(self, words: Sequence[str]) -> list[Entry]:
         """By BM25. Only the entries that share a word are read."""

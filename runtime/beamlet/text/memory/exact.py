@@ -10,6 +10,7 @@ from beamlet.text.markup.marks import codes_of, marks_of
 from beamlet.text.markup.reinsertion import marks_within, reinsert
 from beamlet.text.memory.entries import Entry, TranslationMemory
 from beamlet.text.memory.slots import with_slots
+from beamlet.text.memory.words import spelt
 from beamlet.text.segment import Code, Part, Segment, SegmentTranslation, Verbatim
 
 
@@ -38,8 +39,9 @@ def _refilled(text: str | Segment, entry: Entry) -> Segment | None:
     new = with_slots(text)
     words = new.text.strip()
     lead, trail = new.text.split(words, 1) if words else (new.text, "")
-    if isinstance(entry.target, str) and text == entry.source and not (lead or trail):
-        return Segment(entry.target)  # even if it numbers its arguments, or drops one
+    if isinstance(text, str) and text.strip() == spelt(entry.source).strip():
+        # Even if it numbers its arguments, or drops one.
+        return Segment(spelt(entry.target).strip().join(text.split(text.strip(), 1)))
     new, source, target = (
         each.stripped() for each in (new, with_slots(entry.source), with_slots(entry.target))
     )

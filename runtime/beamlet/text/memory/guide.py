@@ -7,8 +7,8 @@ from beamlet.engine.engine import Engine
 from beamlet.results import MemoryMatch, TranslationWarning
 from beamlet.text.masking.rules import MaskingRules
 from beamlet.text.memory.entries import TranslationMemory, best_match
-from beamlet.text.memory.examples import guidance
-from beamlet.text.memory.words import STEM, spelt, stems_of, words_of
+from beamlet.text.memory.examples import Guidance, guidance
+from beamlet.text.memory.words import STEM, bare, stems_of, words_of
 from beamlet.text.review import Draft, SentenceTask
 from beamlet.text.segment import Segment
 
@@ -19,35 +19,36 @@ class Guide:
     def __init__(self, memory: TranslationMemory, engine: Engine, rules: MaskingRules) -> None:
         self.match: MemoryMatch | None = None
         self._memory, self._engine, self._rules = memory, engine, rules
-        self._suspects: list[frozenset[str]] = []
+        self._guidance: list[Guidance] = []
 
     def prepare(self, segment: Segment, tasks: Sequence[SentenceTask]) -> Job[None]:
         closest = []
         for count, task in enumerate(tasks, 1):
-            sentence = spelt(segment.slice(*task.range))
-            similar, suspects = self._memory.similar(sentence), frozenset[str]()
-            if similar:
-                task.examples, suspects = guidance(
+            sentence, found = bare(segment.slice(*task.range)), Guidance()
+            if similar := self._memory.similar(sentence):
+                found = guidance(
                     similar, sentence, task.masked.for_model, self._engine, self._rules
                 )
+            task.examples = found.examples
             closest += similar[:1]
-            self._suspects.append(suspects)
+            self._guidance.append(found)
             if count % _SENTENCES_PER_TURN == 0:
                 yield None
         self.match = best_match(closest)
 
     def flag_doubts(self, drafts: Sequence[Draft]) -> Job[None]:
-        """A suspect word is the memory's doing unless the model also writes it on its own."""
-        taken = [
-            suspects & stems_of(d.output.text)
-            for d, suspects in zip(drafts, self._suspects, strict=True)
+        """What looks borrowed is the memory's doing unless the model also writes it on its own."""
+        doubtful = [
+            (draft, found)
+            for draft, found in zip(drafts, self._guidance, strict=True)
+            if draft.output.ids in found.others or found.suspects & stems_of(draft.output.text)
         ]
-        doubtful = [(draft, stems) for draft, stems in zip(drafts, taken, strict=True) if stems]
-        unsteered = yield from self._engine.translate(
-            [d.sentence._replace(examples=()) for d, _ in doubtful]
-        )
-        for (draft, stems), (own, *_) in zip(doubtful, unsteered, strict=True):
-            if borrowed := stems - stems_of(own.text):
-                word = next(word for word in words_of(draft.output.text) if word[:STEM] in borrowed)
-                message = f"{word!r} may come from an entry of the memory that says something else"
+        sentences = [draft.sentence._replace(examples=()) for draft, _ in doubtful]
+        unsteered = yield from self._engine.translate(sentences)
+        for (draft, found), (own, *_) in zip(doubtful, unsteered, strict=True):
+            borrowed = found.suspects - stems_of(own.text)
+            words = [word for word in words_of(draft.output.text) if word[:STEM] in borrowed]
+            if words or (draft.output.ids in found.others and draft.output.text != own.text):
+                part = repr(words[0]) if words else "the sentence"
+                message = f"{part} may come from an entry of the memory that says something else"
                 draft.warnings.append(TranslationWarning("memory", message))

@@ -1,23 +1,38 @@
-"""A text's ids, and the word that each belongs to."""
+"""A text's ids, and the word or sign that each belongs to."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from beamlet.engine.alignment import piece_ranges, source_ranges
 from beamlet.engine.engine import Engine
-from beamlet.languages.writing_systems import WORD
+from beamlet.languages.patterns import lazy
+from beamlet.languages.writing_systems import SPACED
 from beamlet.ranges import Range
+
+_WORD_OR_SIGN = lazy(rf"(?V1){SPACED}+|[^\s'’\-]")
+_NEARLY_SAME = 2  # words that only one of two texts has
 
 
 class Pieces(NamedTuple):
     ids: tuple[int, ...]
     places: tuple[tuple[int, str], ...]  # of the ids that are part of a word, with that word
-    words: frozenset[str]
+    words: tuple[str, ...]
+    known: frozenset[str]
 
-    def outside(self, other: "Pieces") -> tuple[int, ...]:
-        """The places of the words that `other` lacks."""
-        return tuple([place for place, word in self.places if word not in other.words])
+    def places_of(self, words: Collection[str]) -> tuple[int, ...]:
+        return tuple([place for place, word in self.places if word in words])
+
+
+def differing_words(old: Pieces, new: Pieces) -> frozenset[str]:
+    """Those that one lacks. In texts that are nearly the same, also those that changed places."""
+    differing = old.known ^ new.known
+    if len(differing) > _NEARLY_SAME:
+        return differing
+    changes = SequenceMatcher(None, old.words, new.words, autojunk=False).get_opcodes()
+    changed = (old.words[a:b] + new.words[c:d] for kind, a, b, c, d in changes if kind != "equal")
+    return differing.union(*changed)
 
 
 def source_pieces(text: str, engine: Engine) -> Pieces:
@@ -35,13 +50,11 @@ def target_pieces(text: str, engine: Engine) -> Pieces:
 
 
 def _pieces(text: str, ids: tuple[int, ...], ranges: Sequence[Range | None]) -> Pieces:
-    words = list(WORD.finditer(text))
-    ends, places = [word.end() for word in words], []
+    matches = list(_WORD_OR_SIGN.finditer(text))
+    words, ends = tuple(match[0].lower() for match in matches), [match.end() for match in matches]
+    places = []
     for place, found in enumerate(ranges):
-        if (
-            found
-            and (index := bisect_right(ends, found.start)) < len(words)
-            and words[index].start() < found.end
-        ):
-            places.append((place, words[index][0].lower()))
-    return Pieces(ids, tuple(places), frozenset(word for _, word in places))
+        index = bisect_right(ends, found.start) if found else len(words)
+        if found and index < len(words) and matches[index].start() < found.end:
+            places.append((place, words[index]))
+    return Pieces(ids, tuple(places), words, frozenset(words))

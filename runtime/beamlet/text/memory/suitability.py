@@ -49,7 +49,6 @@ def notice_old_bundle(memory: TranslationMemory, engine: Engine) -> None:
 def _say_once(path: Path) -> None:
     logging.getLogger("beamlet").warning(
         "The model %s is too old to follow similar entries of a memory, so only exact matches "
-        "count. Convert it again: `beamlet models add %s`, or `beamlet export`.",
+        "count. Run the `beamlet models add` or `beamlet export` that made it again.",
         path,
-        path.name,
     )
