@@ -44,9 +44,7 @@ def parse_table(
     lines = _LINE_END.split(head)[:_PREVIEW_LINES]
     named = SEPARATOR_LINE.fullmatch(lines[0])
     separator = named[1] if named else choose_separator(lines, is_tsv)
-    # Under a header that is just the field, the signs in sentences separate nothing.
-    is_one_column = [lines[0].strip('" ').casefold()] == [f.casefold() for f in context.fields]
-    if is_one_column or not (named or separator in head):
+    if _is_one_column(lines, separator, context.fields) or not (named or separator in head):
         separator = "\t" if is_tsv else ","
     rows = _rows(chain([head], texts), separator)
     preview = list(islice(rows, _PREVIEW_ROWS))
@@ -55,6 +53,16 @@ def parse_table(
     while part := list(islice(rows, _ROWS_IN_PART)):
         yield _Rows(table, part, lead)
         lead = ""
+
+
+def _is_one_column(lines: Sequence[str], separator: str, fields: Sequence[str]) -> bool:
+    """Whether the first line is just the field, and no title above a header that has it too."""
+    first, *others = (
+        [cell.strip('" ').casefold() for cell in line.split(separator)]
+        for line in lines[: _MAX_TITLE_ROWS + 1]
+    )
+    is_field = first == [field.casefold() for field in fields]
+    return is_field and len(first) == 1 and not any(first[0] in cells for cells in others)
 
 
 class _Table:
@@ -79,7 +87,7 @@ class _Table:
         # A title above the header is one cell, or a sentence that lacks the fields.
         least = min(2, max(row.filled for row in rows))
         candidates = [row for row in rows[: _MAX_TITLE_ROWS + 1] if row.filled >= least] or rows
-        self.header = next((row for row in candidates if self._named(row)), candidates[0])
+        self.header = next(filter(self._named, [*candidates, rows[0]]), candidates[0])
         names = self.header.values
         self.first_line, self.width = self.header.line + 1, len(names)
         self.columns = [

@@ -92,3 +92,12 @@ def test_a_field_whose_lists_are_all_empty_is_still_there():
 def test_bilingual_paragraphs_are_one_blank_line_from_their_sources():
     result = table("One.\n\n\nTwo.\n", "text", bilingual=True, reflow=True)
     assert result == "One.\n\nONE.\n\n\nTwo.\n\nTWO.\n"
+
+
+def test_a_title_that_is_also_a_field_is_no_header():
+    assert table("Text\nid;text\n1;one\n", fields=["text"]) == "Text\nid;text\n1;ONE\n"
+
+
+def test_a_bare_comma_in_a_single_column_is_named():
+    with pytest.raises(InputError, match=r"line 2: 2 columns .* put quotation marks"):
+        table("text\nyes, please\n", fields=["text"])
