@@ -130,3 +130,19 @@ def test_each_form_between_pipes_is_translated_alone():
         == '["NO CATS|ONE CAT|CATS"]'
     )
     assert translator.read == ["no cats", "one cat", "cats"]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("Pass *max_len* or *x* here", "PASS *max_len* OR *x* HERE"),
+        (">>> print(value)\nnothing here", ">>> print(value)\nnothing here"),
+    ],
+)
+def test_code_in_restructured_text_stays(source, expected):
+    assert translated([source], syntax="rst")[0] == [expected]
+
+
+def test_restructured_text_is_parted_from_what_a_model_puts_against_it():
+    (result,), _ = translated(["Use ``a`` ``b`` now"], lambda t: t.replace(" ", "."), syntax="rst")
+    assert not re.search(r"\.``[ab]|````", result)

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 
 from beamlet.documents.messages.syntax import Scope, Syntax, Token
 from beamlet.ranges import Range
-from beamlet.text.segment import Code, Part
+from beamlet.text.segment import Code, CodeKind, Part
 
-_ROLE = r":[\w.+-]++(?::[\w.+-]++)*+:"
+_ROLE = r":[\w.+-]++(?::[\w.+-]++){0,3}+:"
 _PROSE_ROLE = re.compile(":(?:dfn|emphasis|strong|guilabel|title-reference):")
+# The ASCII signs that may touch markup. So may other scripts' punctuation.
+_MAY_PRECEDE, _MAY_FOLLOW = "-:/'\"<([{", "-.,:;!?\\/'\")]}>"
 _INLINE = re.compile(
     rf"""
-    ``.+?``(?!`)
+    \A>>>\ .* | ``.+?``(?!`)
+    | (?<![\w*\\]) \*(?:[^\Wa]|(?=[a-z]*+[A-Z\d_])[a-z_]\w++)\* (?![\w*])  # the name of a variable
     | (?P<lead>(?:{_ROLE})?`) (?P<text>(?:[^`<\\]|\\.)*?) (?P<tail>(?P<target>\s<[^`]*>)?`_{{0,2}})
     | (?<![\w|]) \|[^\s|](?:[^|\n]*[^\s|])?\|_{{0,2}} (?!\w)
     | \[[\w\#*.-]++\]_ | (?<![\w`]) [^\W_]++(?:[-_.][^\W_]++)*+_{{1,2}} (?!\w)
@@ -39,21 +42,28 @@ class RestructuredText(Syntax):
                 yield Token(span, "argument", match[0])
 
     def adjusted(self, parts: list[Part], escapes: Mapping[str, str]) -> list[Part]:
-        """Markup that touches a letter is no markup, unless an escaped space parts the two."""
+        """Markup that touches a letter or more markup needs an escaped space between the two."""
         adjusted: list[Part] = []
         for before, part in zip([None, *parts], parts, strict=False):
-            starts = isinstance(part, Code) and part.kind in ("opening", "placeholder")
-            ends = isinstance(before, Code) and before.kind in ("closing", "placeholder")
-            if isinstance(part, Code) and starts and isinstance(before, str):
-                adjusted += ["\\ "] * (before[-1:].isalnum() and _is_inline(part))
-            elif isinstance(before, Code) and ends and isinstance(part, str):
-                adjusted += ["\\ "] * (part[:1].isalnum() and _is_inline(before))
+            starts, ends = _is_inline(part, "opening"), _is_inline(before, "closing")
+            if (
+                (starts and ends)
+                or (starts and isinstance(before, str) and _joins(before[-1:], _MAY_PRECEDE))
+                or (ends and isinstance(part, str) and _joins(part[:1], _MAY_FOLLOW))
+            ):
+                adjusted.append("\\ ")
             adjusted.append(part)
         return adjusted
 
 
-def _is_inline(code: Code) -> bool:
-    return not code.ends_sentence and any(sign in code.spelling for sign in "`|")
+def _is_inline(part: Part | None, kind: CodeKind) -> bool:
+    if not isinstance(part, Code) or part.kind not in (kind, "placeholder"):
+        return False
+    return not part.ends_sentence and any(sign in part.spelling for sign in "`|*")
+
+
+def _joins(sign: str, allowed: str) -> bool:
+    return sign.isalnum() or (sign.isascii() and sign.strip() not in allowed)
 
 
 RST = RestructuredText(evidence=rf"{_ROLE}`|\w::$|>`_")
