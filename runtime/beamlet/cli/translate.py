@@ -120,7 +120,10 @@ def translate(
             read = partial(_read, translator, glossary_encoding, columns)
             keywords["memory"] = read(Memory, *own[: len(memories)]) if memories else None
             keywords["glossary"] = read(Glossary, own[-1]) if glossary else None
-            others = [Path(_in_language(code, output)) for code in targets if output]
+            codes = [code or translator.target_language for code in targets]
+            others = [
+                Path(spelt(output, c)) for c in codes if c and output and FIELD.search(output)
+            ]
             for report in _run(
                 translator, keywords, inputs, output and in_language(output), others, own
             ):
@@ -144,11 +147,17 @@ def _targets(
     targets = list(dict.fromkeys(code.strip() for code in to.split(",") if code.strip()))
     if common.STANDARD in inputs:
         raise OptionError("several languages need files to read, and not the standard input")
-    if not (output and (FIELD.search(output) or output.endswith(".xcstrings"))):
+    if not (output and (FIELD.search(output) or _is_for_all(inputs, output))):
         raise OptionError("several languages need an output for each: add -o 'out/{lang}'")
     if model is None:
         require_routes(source, targets)
     return targets
+
+
+def _is_for_all(inputs: Sequence[Path], output: str) -> bool:
+    """Whether it is one file that holds every language."""
+    format = FORMATS.get(format_of(output) or "")
+    return bool(format and format.is_multilingual) and not (inputs[1:] or is_folder(inputs[0]))
 
 
 def _in_language(language: str | None, path: str) -> str:
@@ -183,7 +192,8 @@ def _run(
     output = None if typed is None or Path(typed) == common.STANDARD else Path(typed)
     source = common.STDIN if list(inputs) == [common.STANDARD] else inputs[0]
     # `out/{lang}` is a folder, and `{lang}.json` is a file.
-    is_per_language = len(output_folders) > 1 and output is not None and not output.suffix
+    is_per_language = bool(output_folders and output and not output.suffix)
+    is_per_language &= source != common.STDIN
     into_folder = bool(
         typed and (typed.endswith(("/", os.sep)) or is_folder(typed) or is_per_language)
     )
@@ -204,7 +214,7 @@ def _run(
         task = FileTask(
             FileReport(source, output), settings, sink=partial(common.open_output, None)
         )
-        task.makes_folders = len(output_folders) > 1
+        task.makes_folders = bool(output_folders)
         is_glossary = output and identity(output) in set(map(identity, other_inputs)) - {None}
         if is_glossary and not (settings.options.get("memory") and output and format_of(output)):
             raise OptionError(f"{output} is the glossary or the memory, and would be overwritten")

@@ -54,6 +54,7 @@ class Provenance:
         self, versions: Sequence[Sequence[Origin]] = (), is_recorded: bool = False
     ) -> None:
         self.versions, self.is_recorded = versions, is_recorded
+        self.is_in_place = False  # the output replaces the input
         self.is_current = False  # the existing output needs no change
         self.origins: list[Origin] = []  # of the new output, to be added by the merge
         self.set_aside: list[SetAside] = []

@@ -77,6 +77,8 @@ class Run:
         self._finish(waiting)
         yield from (each.report for each in held)
         self._meter.finish()
+        for task in opened:
+            task.close()
 
     def _start(self, task: FileTask, is_open: bool) -> list[_Part]:
         """The parts that wait for a batch. A task that shares none is finished here."""
@@ -171,7 +173,7 @@ def check_tasks(tasks: Iterable[FileTask]) -> Iterator[FileReport]:
         with _reporting(task):
             if not (task.report.skipped or task.report.error):
                 task.open(is_dry_run=True)
-                task.documents, task.approved_pairs = (), []
+                task.close()
         yield task.report
 
 

@@ -77,6 +77,11 @@ class FileTask:
         self.report.format_warnings.clear()
         self._parse()
 
+    def close(self) -> None:
+        """Frees what was read, which a large project could not hold for every language."""
+        self.documents, self._data, self.approved_pairs = (), (), []
+        self._context, self._provenance = Context(), Provenance()
+
     def write(self, contents: Iterable[str | bytes]) -> None:
         """The rendered `documents`, as they come."""
         encoded = (part.encode() if isinstance(part, str) else part for part in contents)
@@ -137,6 +142,7 @@ class FileTask:
             output.refuse_other_language()
         versions = output.listing.versions if output.listing and output.is_kept else []
         self._provenance = Provenance(versions, is_recorded=output.record is not None)
+        self._provenance.is_in_place = self._is_in_place
         context = replace(context, provenance=self._provenance)
         if self._is_in_place or not output.is_kept:
             return context

@@ -106,3 +106,54 @@ def test_a_comment_stays_beside_a_value_that_is_translated_again(project):
     sync()
     Path("en.yml").write_text("a: dog\n")
     assert settled("fr.yml") == "a: DOG  # short!\n"
+
+
+ORIGINALS = {
+    "po": 'msgid ""\nmsgstr "Language: en\\n"\n\nmsgid "app.pet"\nmsgstr "cat"\n',
+    "xlf": '<xliff version="1.2"><file source-language="en" target-language="en"><body>'
+    '<trans-unit id="1"><source>app.pet</source><target>cat</target></trans-unit>'
+    "</body></file></xliff>",
+    "ts": '<TS language="en_US"><context><name>Main</name><message><source>app.pet</source>'
+    "<translation>cat</translation></message></context></TS>",
+}
+
+
+@pytest.mark.parametrize("kind", ORIGINALS)
+def test_a_bilingual_file_in_the_source_language_gives_the_wording(project, kind):
+    source, output = Path(f"en.{kind}"), Path(f"fr.{kind}")
+    project(source, f"{{lang}}.{kind}", {source: ORIGINALS[kind]})
+    output.write_text(settled(output).replace("CAT", "chat"))
+    assert "chat" in settled(output)
+    source.write_text(ORIGINALS[kind].replace("cat", "dog"))
+    assert "DOG" in settled(output)
+    assert "app.pet" in read(output)
+    assert set_aside() == ["chat"]
+
+
+@pytest.mark.parametrize("kind", ORIGINALS)
+def test_such_a_file_is_not_translated_in_place(cli, tmp_path, kind):
+    (path := tmp_path / f"en.{kind}").write_text(ORIGINALS[kind])
+    assert cli("translate", path, "-o", path).exit_code == 1
+    assert read(path) == ORIGINALS[kind]
+
+
+def test_one_language_fills_a_pattern_as_several_do(cli, tmp_path):
+    (path := tmp_path / "a.txt").write_text("I am hungry.\n")
+    assert cli("translate", path, "-o", tmp_path / "out/{lang}").exit_code == 0
+    assert read(tmp_path / "out/fr/a.txt") == "J'ai faim.\n"
+
+
+def test_a_form_that_a_translator_added_to_a_string_catalog_follows_its_source(project):
+    def plural(**forms):
+        units = {
+            name: {"stringUnit": {"state": "translated", "value": text}}
+            for name, text in forms.items()
+        }
+        return {"variations": {"plural": units}}
+
+    texts = {"en": plural(one="cat", other="cats"), "fr": plural(zero="aucun chat", other="chats")}
+    catalog = {"sourceLanguage": "en", "strings": {"pets": {"localizations": texts}}}
+    project("a.xcstrings", "a.xcstrings", {"a.xcstrings": json.dumps(catalog)})
+    assert "aucun chat" in settled("a.xcstrings")
+    Path("a.xcstrings").write_text(read("a.xcstrings").replace('"cat', '"dog'))
+    assert "chat" not in settled("a.xcstrings")

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
+from beamlet.documents.document import Context
 from beamlet.documents.messages.syntax import Count, Syntax
+from beamlet.languages.codes import is_code_for
 from beamlet.text.segment import Segment
 
 State = Literal["draft", "translated", "locked", "obsolete"]
@@ -74,6 +76,17 @@ class Catalog(Protocol):
         self, outcomes: Mapping[Entry, Outcome], existing: Self | None, obsolete: Sequence[Entry]
     ) -> str:
         """`obsolete` are the entries of `existing` that have no place now, and must not be lost."""
+
+
+def is_original(stated: str | None, context: Context) -> bool:
+    """Whether a bilingual input with this target language is the source's own, such as `en.po`.
+
+    Its translations are the wording to translate, and its sources may be mere keys.
+    """
+    if not stated or context.is_existing or context.is_corpus or context.provenance.is_in_place:
+        return False
+    source, target = context.languages
+    return bool(target) and is_code_for(stated, source) and not is_code_for(stated, target)
 
 
 def with_unique_keys(entries: Iterable[Entry]) -> list[Entry]:

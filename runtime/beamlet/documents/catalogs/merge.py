@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from beamlet.documents.catalogs.entry import Catalog, Entry, Outcome
+from beamlet.documents.catalogs.entry import Catalog, Entry, Outcome, is_original
 from beamlet.documents.catalogs.readings import Readings
 from beamlet.documents.document import Context, Unit
 from beamlet.documents.messages.message import Message
@@ -37,6 +37,10 @@ class Merge:
     ) -> None:
         self._catalog, self._existing, self._context = catalog, existing, context
         self._is_bilingual, self._provenance = is_bilingual, context.provenance
+        is_reworded = is_bilingual and is_original(catalog.languages[1], context)
+        for entry in catalog.entries if is_reworded else ():
+            _take_wording(entry)
+        self._shows_sources = is_bilingual and not is_reworded
         self._readings = Readings(catalog.entries, catalog.syntaxes, context)
         self._outcomes: dict[Entry, Outcome] = {}
         self._origins: dict[Entry, Origin] = {}
@@ -70,12 +74,12 @@ class Merge:
     def _known(self, entry: Entry) -> _Translation:
         standing = self._provenance.standing(entry.key, _fingerprint(entry.targets))
         if standing is None:
-            own = [_source_fingerprint(entry)] * self._is_bilingual
+            own = [_source_fingerprint(entry)] if self._shows_sources else []
             return _Translation(entry, frozenset(own), is_ours=False, is_recorded=False)
         is_approved = self._is_bilingual and entry.state != "draft"
         sources = frozenset(standing.sources)
         # Whoever edits a bilingual file sees the source that is in it.
-        if self._is_bilingual and (standing.is_edited or (is_approved and standing.is_ours)):
+        if self._shows_sources and (standing.is_edited or (is_approved and standing.is_ours)):
             sources = frozenset([_source_fingerprint(entry)])
         return _Translation(entry, sources, standing.is_ours and not is_approved, is_recorded=True)
 
@@ -108,8 +112,10 @@ class Merge:
         if entry.state == "locked" and known.entry is entry:
             return True
         # Skipping a key, or no longer doing so, changes only what we would write.
-        sources = {source} if known.is_ours else {source, _source_fingerprint(entry, flip=True)}
-        if known.sources and sources.isdisjoint(known.sources):
+        is_for_another = known.sources and source not in known.sources
+        if is_for_another and (
+            known.is_ours or _source_fingerprint(entry, flip=True) not in known.sources
+        ):
             return False
         if len(known.sources) > 1 and self._is_ambiguous(known):
             return False
@@ -194,7 +200,7 @@ class Merge:
             self._record(entry, targets, is_ours=True)
             return
         self._context.warn(entry.line, _NOT_WRITTEN)
-        if not self._is_bilingual:  # where the source stands in its place
+        if not self._shows_sources:  # where the source stands in its place
             written = _fingerprint([form.source for form in entry.forms])
             self._origins[entry] = Origin(entry.key, _FAILED, written, is_ours=True)
 
@@ -211,6 +217,16 @@ class Merge:
             kept = outcome.kept
             if kept and kept.state != "draft" and not self._origins[entry].is_ours:
                 yield from self._readings.pairs(entry, kept.targets)
+
+
+def _take_wording(entry: Entry) -> None:
+    if entry.state == "locked":
+        return
+    if len(entry.targets) == len(entry.sources) and all(text.text for text in entry.targets):
+        wording = dict(zip(map(id, entry.sources), entry.targets, strict=True))
+        entry.forms = [form._replace(source=wording[id(form.source)]) for form in entry.forms]
+        entry.sources = entry.targets
+    entry.targets = ()
 
 
 def _fingerprint(texts: Sequence[Segment]) -> str:

@@ -4,7 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
-from beamlet.documents.catalogs.entry import Catalog, Entry, Outcome, State, with_unique_keys
+from beamlet.documents.catalogs.entry import (
+    Catalog,
+    Entry,
+    Outcome,
+    State,
+    is_original,
+    with_unique_keys,
+)
 from beamlet.documents.catalogs.plurals import form_for
 from beamlet.documents.document import Context, MalformedError
 from beamlet.documents.editing import xml
@@ -47,7 +54,7 @@ class _Translations:
         self.entries = with_unique_keys(self._entries(context.is_existing))
         if stated and self._language and serves(self._language, stated):
             self._language = stated
-        elif stated and any(entry.targets for entry in self.entries):
+        elif stated and any(e.targets for e in self.entries) and not is_original(stated, context):
             problem = f"the file's language is {stated}, but the model's is {self._language}"
             raise MalformedError(line, problem)
 

@@ -1,5 +1,6 @@
 """A catalog's entries as messages, in the syntaxes that it is written in."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -12,6 +13,9 @@ from beamlet.documents.messages.arguments import Arguments, arguments_of, may_st
 from beamlet.documents.messages.message import Message, Reading
 from beamlet.documents.messages.syntax import Pattern, Syntax
 from beamlet.text.segment import Segment
+
+_SIGN = re.compile(r"[^\w\s.,'’!?()-]|_")  # every syntax marks an argument with one
+_NO_ARGUMENTS = Arguments((), frozenset())
 
 
 class Readings:
@@ -83,6 +87,8 @@ class Readings:
         return Reading((*self._own, *found), *languages, self._is_gtk)
 
     def _arguments(self, entry: Entry, text: Segment) -> Arguments:
+        if not (text.codes or self._own or _SIGN.search(text.text)):
+            return _NO_ARGUMENTS
         return arguments_of(text, self._reading(entry).syntaxes)
 
     @staticmethod

@@ -71,6 +71,9 @@ class _StringCatalog:
             found = {
                 path: (Form(sources[-1], form.count), sources) for path, (form, _) in own.items()
             } or found
+        for path, (form, _) in _forms(translated, (), None):  # or add a form, such as `zero`
+            if path not in found and (other := found.get((*path[:-1], "other"))):
+                found[path] = Form(other[0].source, form.count), other[1]
         for path, (form, sources) in found.items():
             entry = Entry("\4".join([name, *path]), line, sources, [form], handle=_Unit(name, path))
             if (unit := _unit_at(translated, path)) and unit.get("value"):

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
-from beamlet.documents.catalogs.entry import Catalog, Entry, Form, Outcome
+from beamlet.documents.catalogs.entry import Catalog, Entry, Form, Outcome, is_original
 from beamlet.documents.catalogs.plurals import form_for
 from beamlet.documents.catalogs.po import comments
 from beamlet.documents.catalogs.po.header import CatalogHeader, declared_charset
@@ -37,13 +38,12 @@ def read(source: Source, context: Context) -> Catalog:
 class _Catalog:
     def __init__(self, source: Source, context: Context) -> None:
         self._source, self._all = source, list(read_entries(source))
-        self._header = CatalogHeader(source, self._all, context.target_language)
+        self._header = CatalogHeader(source, self._all, context)
+        self.languages = self._header.stated_languages
         if context.existing and any(entry.is_header for entry in read_entries(context.existing)):
             old = list(read_entries(context.existing))
-            self._header = CatalogHeader(context.existing, old, context.target_language).updated(
-                self._header
-            )
-        self.languages = self._header.stated_languages
+            header = CatalogHeader(context.existing, old, replace(context, is_existing=True))
+            self._header = header.updated(self._header)
         self.syntaxes: Sequence[Syntax] = (
             SYNTAXES["rst"] if _FROM_SPHINX.search(source.text) else ()
         )
@@ -72,7 +72,8 @@ class _Catalog:
         elif "fuzzy" in flags:
             found.state = "draft"
         if entry.msgid_plural:
-            is_needed = not (found.targets or context.is_existing or context.is_corpus)
+            is_filled = found.targets and not is_original(self.languages[1], context)
+            is_needed = not (is_filled or context.is_existing or context.is_corpus)
             found.forms = self._forms(found, self._header.plural_forms(is_needed))
         return found
 

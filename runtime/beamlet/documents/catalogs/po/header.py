@@ -2,9 +2,10 @@
 
 import re
 
+from beamlet.documents.catalogs.entry import is_original
 from beamlet.documents.catalogs.po.plurals import DEFAULT_RULE, parse_rule
 from beamlet.documents.catalogs.po.syntax import PoEntry, write_field
-from beamlet.documents.document import MalformedError
+from beamlet.documents.document import Context, MalformedError
 from beamlet.documents.editing.source import Source
 from beamlet.languages.codes import from_locale, serves
 from beamlet.languages.plurals import gettext_rule
@@ -24,7 +25,7 @@ def declared_charset(data: bytes) -> str | None:
 
 
 class CatalogHeader:
-    def __init__(self, source: Source, entries: list[PoEntry], target_language: str | None) -> None:
+    def __init__(self, source: Source, entries: list[PoEntry], context: Context) -> None:
         self._source = source
         self._entry = next((entry for entry in entries if entry.is_header), None)
         self._line = self._entry.msgstrs[0].line if self._entry else 1
@@ -35,8 +36,9 @@ class CatalogHeader:
         )
         if not re.search(r"charset=utf-8\b", self._get("Content-Type"), re.IGNORECASE):
             self._set("Content-Type", "text/plain; charset=UTF-8")
-        if target_language:
+        if target_language := context.target_language:
             is_template = not any(entry.is_translated for entry in entries if not entry.is_header)
+            is_template |= is_original(self.stated_languages[1], context)
             self._adopt_language(target_language.replace("-", "_"), is_template)
         if "INTEGER" in self._get("Plural-Forms"):  # a template's blank, which readers choke on
             self._set("Plural-Forms", self._language_rule())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
-from beamlet.documents.catalogs.entry import Catalog, Entry, Outcome, with_unique_keys
+from beamlet.documents.catalogs.entry import Catalog, Entry, Outcome, is_original, with_unique_keys
 from beamlet.documents.catalogs.xliff import units
 from beamlet.documents.catalogs.xliff.content import fixed_order, write_content
 from beamlet.documents.catalogs.xliff.notes import note_edits, obsolete_edit
@@ -139,7 +139,8 @@ class _Xliff:
                 continue
             # A template may name its source language twice.
             is_template = not target or (source and primary(source) == primary(target))
-            if not is_template or (target and self._has_targets(element)):
+            is_other = not is_template or (target and self._has_targets(element))
+            if is_other and not is_original(target, self._context):
                 problem = f"the file's target language is {target}, but the model's is {language}"
                 raise MalformedError(self._source.line_at(element.span.start), problem)
             tag = xml.with_attributes(
