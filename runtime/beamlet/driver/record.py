@@ -9,6 +9,7 @@ import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from beamlet.documents.provenance import Origin, SetAside
@@ -153,6 +154,21 @@ class Records:
         if name not in self._opened:
             self._opened[name] = Record(path)
         return self._opened[name]
+
+
+def listed_outputs(path: Path) -> Sequence[tuple[Path, str]]:
+    """Those of a record that may not be there. A project asks once for each folder and language."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    version = status.st_ino, status.st_size, status.st_mtime_ns
+    return _listed_outputs(path.absolute(), version) if is_file(path) else ()
+
+
+@lru_cache(maxsize=8)
+def _listed_outputs(path: Path, version: object) -> Sequence[tuple[Path, str]]:
+    return tuple(Record(path).outputs())
 
 
 def _in_order(origins: Sequence[Origin]) -> list[Origin]:

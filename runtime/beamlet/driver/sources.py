@@ -6,7 +6,7 @@ from pathlib import Path
 
 from beamlet.driver.prose import Site, is_prose
 from beamlet.driver.recognition import output_suffix
-from beamlet.driver.record import HIDDEN_NAME, LOCK_NAME, Record
+from beamlet.driver.record import HIDDEN_NAME, LOCK_NAME, listed_outputs
 from beamlet.driver.report import FileReport
 from beamlet.driver.settings import Settings
 from beamlet.driver.task import COPY, FileTask
@@ -92,9 +92,7 @@ class _Search:
 
     def _read_records(self, folder: Path) -> None:
         for name in (HIDDEN_NAME, LOCK_NAME):
-            for output, language in (
-                Record(folder / name).outputs() if is_file(folder / name) else ()
-            ):
+            for output, language in listed_outputs(folder / name):
                 # Translations may be translated onward: from their language, or by naming
                 # their folder.
                 is_source = (

@@ -13,7 +13,7 @@ from beamlet.errors import InputError
 from beamlet.io.decoding import read_chunks
 from beamlet.io.paths import size_of
 from beamlet.languages.codes import from_locale, is_code_for, normalise, normalise_stored
-from beamlet.project.spelling import FIELD
+from beamlet.project.spelling import FIELD, spelt
 
 _NOT_THE_PROJECTS = {
     "node_modules",
@@ -26,7 +26,7 @@ _NOT_THE_PROJECTS = {
     "site",
 }
 _DOCS = ("docs", "doc", "documentation")
-_CODE = r"[a-z]{2,3}(?:[-_](?:r?[A-Z]{2}|[A-Z][a-z]{3}))?"
+_CODE = r"[a-z]{2,3}(?:[-_](?:r?[A-Z]{2}|[a-z]{2}|[A-Z][a-z]{3}))?"
 
 
 class _Proposal(NamedTuple):
@@ -46,9 +46,9 @@ def propose_project(
     proposals += _pages(files, source)
     if not proposals:
         raise InputError(f"found no catalog in {source} and no folder of pages under {root}")
-    found = (code for proposal in proposals for code in _languages(root, proposal.output))
+    found = {proposal: dict(_languages(root, proposal.output)) for proposal in proposals}
     codes = list(map(normalise, targets)) or sorted(
-        {c for c in found if not is_code_for(c, source)}
+        {code for own in found.values() for code in own if not is_code_for(code, source)}
     )
     lines = [
         f'source = "{source}"',
@@ -60,6 +60,13 @@ def propose_project(
             "[[files]]",
             *(f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in proposal._asdict().items()),
         ]
+        # Or a second file would be made beside the one that people have translated.
+        spellings = [
+            f'{code} = "{own}"'
+            for code, own in sorted(found[proposal].items())
+            if code in codes and spelt(proposal.output, code) != FIELD.sub(own, proposal.output)
+        ]
+        lines += [f"spelling = {{ {', '.join(spellings)} }}"] * bool(spellings)
     return "\n".join(lines) + "\n"
 
 
@@ -117,8 +124,8 @@ def _pages(files: list[str], source: str) -> list[_Proposal]:
     return list(proposals.values())
 
 
-def _languages(root: Path, output: str) -> Iterator[str]:
-    """Those that have this output already."""
+def _languages(root: Path, output: str) -> Iterator[tuple[str, str]]:
+    """Those that have this output already, each with its spelling there."""
     from beamlet.languages.conventions import cldr_locale
 
     if not (field := FIELD.search(output)):
@@ -127,7 +134,7 @@ def _languages(root: Path, output: str) -> Iterator[str]:
     for name in glob.glob(f"{glob.escape(before)}*{glob.escape(after)}", root_dir=root):  # noqa: PTH207
         code = Path(name).as_posix()[len(before) : len(name) - len(after)]
         standard = re.fullmatch(_CODE, code) and normalise_stored(
-            from_locale(code.replace("-r", "-"))
+            from_locale(re.sub("-r(?=[A-Z])", "-", code))
         )
         if standard and cldr_locale(standard) and (after or len(standard.partition("-")[0]) == 2):
-            yield standard
+            yield standard, code

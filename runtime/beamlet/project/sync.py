@@ -110,10 +110,11 @@ def _plan(
     overwrite: Sequence[StrPath],
 ) -> _Plan:
     plan, afresh = [], {identity(Path(path)) for path in overwrite} - {None}
+    recorded = [path for path, _ in records.outputs()]
     for entry in config.files:
         settings = entry_settings(config, entry, target, project_memory)
         replacing = replace(settings, overwrite=True)
-        tasks = entry_tasks(config, entry, target, settings)
+        tasks = entry_tasks(config, entry, target, settings, recorded)
         for task in tasks:
             task.find_record, task.makes_folders = records.for_output, True
             output = task.report.output
