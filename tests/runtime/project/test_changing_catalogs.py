@@ -157,3 +157,19 @@ def test_a_form_that_a_translator_added_to_a_string_catalog_follows_its_source(p
     assert "aucun chat" in settled("a.xcstrings")
     Path("a.xcstrings").write_text(read("a.xcstrings").replace('"cat', '"dog'))
     assert "chat" not in settled("a.xcstrings")
+
+
+@pytest.mark.parametrize(
+    ("english", "french"),
+    [
+        ("An :term:`iterator` of ``x``", "Un :term:`itérateur <iterator>` de *x*"),
+        ("See @:menu.home, {name}", "Voir l'accueil, {name}"),
+        ("About $t(brand), {{name}}", "À propos, {{name}}"),
+        ("$1 has left", "$1 est {{GENDER:$2|parti|partie}}"),
+        ("%B %d, %Y", "%e %B %Y"),
+    ],
+)
+def test_what_a_translator_is_free_to_change_is_no_argument(project, english, french):
+    files = {"en.json": json.dumps([english]), "fr.json": json.dumps([french])}
+    project("en.json", "{lang}.json", files)
+    assert json.loads(settled("fr.json")) == [french]

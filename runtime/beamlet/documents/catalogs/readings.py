@@ -10,6 +10,7 @@ from beamlet.documents.fields import is_chosen
 from beamlet.documents.messages import syntaxes
 from beamlet.documents.messages.accelerators import ACCELERATOR, is_gtk_catalog
 from beamlet.documents.messages.arguments import Arguments, arguments_of, may_stand_for
+from beamlet.documents.messages.dates import is_date_pattern
 from beamlet.documents.messages.message import Message, Reading
 from beamlet.documents.messages.syntax import Pattern, Syntax
 from beamlet.text.segment import Segment
@@ -50,12 +51,12 @@ class Readings:
 
     def fits(self, entry: Entry, targets: Sequence[Segment]) -> bool:
         """For a person's, where a form of a plural may show its count or leave it out."""
-        wanted = [self._arguments(entry, source) for source in entry.sources]
+        wanted = [self._arguments(entry, source, with_optional=False) for source in entry.sources]
         for target in filter(lambda target: target.text, targets):
-            taken = self._arguments(entry, target)
+            taken = self._arguments(entry, target, with_optional=False)
             is_plural_form = entry.is_plural and may_stand_for(taken, wanted[-1])
             if not (taken in wanted or is_plural_form or self._are_renumbered(taken, wanted[-1])):
-                return False
+                return is_date_pattern(entry.sources[0].text)  # whose fields are the language's
         return True
 
     def pairs(self, entry: Entry, targets: Sequence[Segment]) -> Iterator[tuple[Segment, Segment]]:
@@ -86,10 +87,10 @@ class Readings:
         languages = context.source_language, context.target_language
         return Reading((*self._own, *found), *languages, self._is_gtk)
 
-    def _arguments(self, entry: Entry, text: Segment) -> Arguments:
+    def _arguments(self, entry: Entry, text: Segment, with_optional: bool = True) -> Arguments:
         if not (text.codes or self._own or _SIGN.search(text.text)):
             return _NO_ARGUMENTS
-        return arguments_of(text, self._reading(entry).syntaxes)
+        return arguments_of(text, self._reading(entry).syntaxes, with_optional)
 
     @staticmethod
     def _are_renumbered(taken: Arguments, wanted: Arguments) -> bool:

@@ -25,13 +25,16 @@ class Arguments(NamedTuple):
         )
 
 
-def arguments_of(message: Segment, syntaxes: Sequence[Syntax]) -> Arguments:
+def arguments_of(
+    message: Segment, syntaxes: Sequence[Syntax], with_optional: bool = True
+) -> Arguments:
     """Also those within its tags, its choices and the placeholders of its file's format."""
     parts = message.parts()
     text = "".join(
         p if isinstance(p, str) else p.spelling * (p.kind == "placeholder") for p in parts
     )
     found = list(_arguments(text, [s for s in syntaxes if s not in MARKUP], Scope()))
+    found = [token for token in found if with_optional or not token.is_optional]
     positional = tuple(token.name for token in found if token.is_positional)
     return Arguments(positional, frozenset(t.name for t in found if not t.is_positional))
 
@@ -43,7 +46,9 @@ def _arguments(text: str, syntaxes: Sequence[Syntax], scope: Scope) -> Iterator[
         elif token.kind in ("word", "opening") and text[token.range.start] in "[{":
             head = token.template[0] if token.template else token.range  # `{{PLURAL:$1`, `[[$1|`
             if isinstance(head, tuple) and not isinstance(head, Branch):
-                yield from _within(text[head.start + 2 : head.end], syntaxes, scope)
+                inner = _within(text[head.start + 2 : head.end], syntaxes, scope)
+                # Whether a language needs a choice by gender or number is its own affair.
+                yield from (each._replace(is_optional=bool(token.template)) for each in inner)
         for branch in {part.range for part in token.template if isinstance(part, Branch)}:
             yield from _within(text[slice(*branch)], syntaxes, scope)
 

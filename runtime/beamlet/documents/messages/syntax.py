@@ -41,6 +41,7 @@ class Token(NamedTuple):
     is_positional: bool = False
     is_number: bool = False
     template: Sequence[Range | str | Branch] = ()  # how to write it, if it has branches
+    is_optional: bool = False  # we keep it, but a translator may add it, change it or leave it out
 
 
 class Scope(NamedTuple):
@@ -65,6 +66,7 @@ class Syntax:
     argument: str = "(?!)"
     escapes: Mapping[str, str] = field(default_factory=dict)  # how a character means itself
     positional: str = "(?!)"  # how an argument begins that is known by its place alone
+    optional: str = "(?!)"  # how one begins that the caller does not pass, such as a link
     evidence: str = ""  # shows that a file is in this syntax; by default, any argument does
     is_strict: bool = False  # a program refuses an unescaped character, even with no arguments
     lets_singular_omit: bool = True  # whether "One file" may stand beside "%d files"
@@ -82,8 +84,9 @@ class Syntax:
                 yield self.argument_at(match)
 
     def argument_at(self, match: re.Match[str]) -> Token:
-        is_positional = re.match(self.positional, match[0]) is not None
-        return Token(Range(*match.span()), "argument", match[0], is_positional, is_count(match[0]))
+        is_positional = self._positional.match(match[0]) is not None
+        token = Token(Range(*match.span()), "argument", match[0], is_positional, is_count(match[0]))
+        return token._replace(is_optional=True) if self._optional.match(match[0]) else token
 
     def escapes_for(self, text: str, tokens: Sequence[Token], scope: Scope) -> Mapping[str, str]:
         """For the translation of a message with these tokens.
@@ -100,6 +103,14 @@ class Syntax:
     def adjusted(self, parts: list[Part], escapes: Mapping[str, str]) -> list[Part]:
         """A translation, with what its neighbours would make ambiguous put right."""
         return parts
+
+    @cached_property
+    def _positional(self) -> re.Pattern[str]:
+        return re.compile(self.positional)
+
+    @cached_property
+    def _optional(self) -> re.Pattern[str]:
+        return re.compile(self.optional)
 
     @cached_property
     def _literals(self) -> dict[str, str]:

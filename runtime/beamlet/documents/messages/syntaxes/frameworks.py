@@ -8,11 +8,14 @@ _LINK = r"@(?:\.[a-z]+)?:(?:\{[^{}]++\}|\([\w.|/-]++\)|[\w|/-]++(?:\.[\w|/-]++)*
 _LITERAL = r"\{\s*'(?:[^'\\]|\\.)*+'\s*\}"
 
 # `$t(key)` nests another message.
-I18NEXT = Syntax(f"{_NESTING}|{_INTERPOLATION}", evidence=r"\$t\(|\{\{-?\s*[\w.$]++\s*[,}|]")
+I18NEXT = Syntax(
+    f"{_NESTING}|{_INTERPOLATION}", optional=r"\$t", evidence=r"\$t\(|\{\{-?\s*[\w.$]++\s*[,}|]"
+)
 # `@:menu.open` links to another message, and `{'@'}` is a literal.
 VUE = Syntax(
     rf"{_LINK}|{_LITERAL}",
     {"@": "{'@'}", "|": "{'|'}"},
+    optional=r"@|\{",
     evidence=rf"(?<!\w){_LINK}|{_LITERAL}",
     is_strict=True,
 )

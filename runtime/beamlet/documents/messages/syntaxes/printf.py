@@ -22,7 +22,9 @@ QT = Syntax(r"%L?(?:[1-9]\d?|n(?![a-z]))(?![\d$])", evidence=r"(?<![\w/])%L?[1-9
 
 
 def _strict(directive: str, lets_singular_omit: bool = True) -> Syntax:
-    return Syntax(directive, {"%": "%%"}, _UNNUMBERED, "", True, lets_singular_omit)
+    return Syntax(
+        directive, {"%": "%%"}, _UNNUMBERED, is_strict=True, lets_singular_omit=lets_singular_omit
+    )
 
 
 BY_GETTEXT_FLAGS = {

@@ -39,7 +39,7 @@ class RestructuredText(Syntax):
                 yield Token(Range(*match.span("lead")), "opening", "`")
                 yield Token(Range(*match.span("tail")), "closing", "`")
             else:
-                yield Token(span, "argument", match[0])
+                yield Token(span, "argument", match[0], is_optional=True)
 
     def adjusted(self, parts: list[Part], escapes: Mapping[str, str]) -> list[Part]:
         """Markup that touches a letter or more markup needs an escaped space between the two."""
