@@ -166,6 +166,8 @@ def test_a_form_that_a_translator_added_to_a_string_catalog_follows_its_source(p
         ("See @:menu.home, {name}", "Voir l'accueil, {name}"),
         ("About $t(brand), {{name}}", "À propos, {{name}}"),
         ("$1 has left", "$1 est {{GENDER:$2|parti|partie}}"),
+        ("{{PLURAL:$1|a cat|cats}}", "{{PLURAL:$1|$1 chat|$1 chats}}"),
+        ("This :attribute is taken", ":Attribute est pris"),
         ("%B %d, %Y", "%e %B %Y"),
     ],
 )

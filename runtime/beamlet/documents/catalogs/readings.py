@@ -51,13 +51,19 @@ class Readings:
 
     def fits(self, entry: Entry, targets: Sequence[Segment]) -> bool:
         """For a person's, where a form of a plural may show its count or leave it out."""
-        wanted = [self._arguments(entry, source, with_optional=False) for source in entry.sources]
-        for target in filter(lambda target: target.text, targets):
-            taken = self._arguments(entry, target, with_optional=False)
-            is_plural_form = entry.is_plural and may_stand_for(taken, wanted[-1])
-            if not (taken in wanted or is_plural_form or self._are_renumbered(taken, wanted[-1])):
-                return is_date_pattern(entry.sources[0].text)  # whose fields are the language's
-        return True
+        return all(
+            self._fits(entry, target, with_optional=True)
+            or self._fits(entry, target, with_optional=False)
+            or is_date_pattern(entry.sources[0].text)  # whose fields are the language's to choose
+            for target in targets
+            if target.text
+        )
+
+    def _fits(self, entry: Entry, target: Segment, with_optional: bool) -> bool:
+        wanted = [self._arguments(entry, source, with_optional) for source in entry.sources]
+        taken = self._arguments(entry, target, with_optional)
+        is_plural_form = entry.is_plural and may_stand_for(taken, wanted[-1])
+        return taken in wanted or is_plural_form or self._are_renumbered(taken, wanted[-1])
 
     def pairs(self, entry: Entry, targets: Sequence[Segment]) -> Iterator[tuple[Segment, Segment]]:
         """What a model would be given, and what it should write. A missing translation is empty.

@@ -69,6 +69,7 @@ class Syntax:
     optional: str = "(?!)"  # how one begins that the caller does not pass, such as a link
     evidence: str = ""  # shows that a file is in this syntax; by default, any argument does
     is_strict: bool = False  # a program refuses an unescaped character, even with no arguments
+    ignores_case: bool = False  # `:Name` is `:name`, capitalised
     lets_singular_omit: bool = True  # whether "One file" may stand beside "%d files"
 
     def is_evident(self, strings: str) -> bool:
@@ -85,7 +86,8 @@ class Syntax:
 
     def argument_at(self, match: re.Match[str]) -> Token:
         is_positional = self._positional.match(match[0]) is not None
-        token = Token(Range(*match.span()), "argument", match[0], is_positional, is_count(match[0]))
+        name = match[0].lower() if self.ignores_case else match[0]
+        token = Token(Range(*match.span()), "argument", name, is_positional, is_count(name))
         return token._replace(is_optional=True) if self._optional.match(match[0]) else token
 
     def escapes_for(self, text: str, tokens: Sequence[Token], scope: Scope) -> Mapping[str, str]:

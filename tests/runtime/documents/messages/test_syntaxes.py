@@ -10,7 +10,8 @@ from tests.support.played import PlayedTranslator
 from tests.support.tools import draws
 
 from beamlet import OptionError, translate_document
-from beamlet.documents.messages.syntaxes import SYNTAXES
+from beamlet.documents.messages.syntax import Scope, tokens_of
+from beamlet.documents.messages.syntaxes import SYNTAXES, settled
 
 ARGUMENTS = {
     "printf": (
@@ -146,3 +147,13 @@ def test_code_in_restructured_text_stays(source, expected):
 def test_restructured_text_is_parted_from_what_a_model_puts_against_it():
     (result,), _ = translated(["Use ``a`` ``b`` now"], lambda t: t.replace(" ", "."), syntax="rst")
     assert not re.search(r"\.``[ab]|````", result)
+
+
+def test_emphasis_in_restructured_text_is_markup_too():
+    (result,), _ = translated(["It is *very* old"], syntax="rst")
+    assert result == "IT IS *VERY* OLD"
+
+
+def test_a_letter_after_an_argument_of_qts_is_no_conversion():
+    found = tokens_of("%1x%2", settled(["Size: %1x%2"], SYNTAXES["qt"]), Scope())
+    assert [token.name for token in found] == ["%1", "%2"]

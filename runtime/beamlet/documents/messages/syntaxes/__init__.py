@@ -74,5 +74,7 @@ def settled(strings: Iterable[str], usual: Sequence[Syntax] = ()) -> Syntaxes:
     if ICU in (*found, *usual):  # whose `{{` is a case that begins with an argument
         is_i18next = frameworks.I18NEXT.is_evident(re.sub(r"[\w\s]\{\{\w+\}(?!\})", "", text))
         found = [s for s in found if s is not frameworks.I18NEXT or is_i18next]
+    if printf.QT in usual:  # to Qt, `%1x%2` is two arguments with an x between them
+        found, usual = [*usual, *found], ()
     has_pipes = RST not in found and PIPES.is_evident(text)
     return (*found, *usual, *[PIPES] * has_pipes, braces.BRACES)

@@ -23,6 +23,7 @@ RAILS = Syntax(r"%\{[\w|]++\}|%<\w+>[-+ #\d.]*+[A-Za-z]", {"%": "%%"})
 LARAVEL = Syntax(
     r"(?<![\w:@/]):[A-Za-z_][A-Za-z\d_]*+(?!:[\w`]|:(?!\S))|(?<![\w:]):[a-z_]{3,}+(?=:\s+:)",
     evidence=r"""(?<![^\s("'\[>]):[A-Za-z_]\w++(?!:)""",
+    ignores_case=True,
 )
 SYMFONY = Syntax(r"%(?!(?:l{0,2}[di]|[\d.]*f|\d*[sux])%)[A-Za-z_][\w.-]++%")
 # Browser extensions: `$NAME$` is defined beside the message, and `$1` is given by the caller.

@@ -16,6 +16,7 @@ _INLINE = re.compile(
     rf"""
     \A>>>\ .* | ``.+?``(?!`)
     | (?<![\w*\\]) \*(?:[^\Wa]|(?=[a-z]*+[A-Z\d_])[a-z_]\w++)\* (?![\w*])  # the name of a variable
+    | (?<![\w*\\]) (?P<stars>\*\*?) [^\s*`][^*`]*+ (?<![\s\\]) (?P=stars) (?![\w*])
     | (?P<lead>(?:{_ROLE})?`) (?P<text>(?:[^`<\\]|\\.)*?) (?P<tail>(?P<target>\s<[^`]*>)?`_{{0,2}})
     | (?<![\w|]) \|[^\s|](?:[^|\n]*[^\s|])?\|_{{0,2}} (?!\w)
     | \[[\w\#*.-]++\]_ | (?<![\w`]) [^\W_]++(?:[-_.][^\W_]++)*+_{{1,2}} (?!\w)
@@ -33,6 +34,9 @@ class RestructuredText(Syntax):
             span, lead = Range(*match.span()), match["lead"] or ""
             if match["literal_block"]:
                 yield Token(span, "break")
+            elif stars := match["stars"]:
+                yield Token(Range(*match.span("stars")), "opening", stars)
+                yield Token(Range(span.end - len(stars), span.end), "closing", stars)
             elif match["joint"]:
                 yield Token(span, "point")
             elif match["text"] and (match["target"] or _PROSE_ROLE.match(lead)):
