@@ -143,11 +143,12 @@ class Translator:
         self,
         texts: Sequence[Segment | str],
         languages: Sequence[str | None] = (),
+        defaults_for: Callable[[str], Mapping[str, Any]] = lambda language: {},
         **options: Unpack[Options],
     ) -> Future[list[SegmentTranslation]]:
-        return self._workers.submit(
-            Call(self._owner), self._segment_jobs(texts, languages, options)
-        )
+        """`defaults_for` gives more options for the texts in one of `languages`."""
+        jobs = self._segment_jobs(texts, languages, options, defaults_for)
+        return self._workers.submit(Call(self._owner), jobs)
 
     def languages_of(self, options: Mapping[str, Any]) -> tuple[str | None, str | None]:
         """The source and the target of a call with these options, where they are known."""
@@ -228,10 +229,13 @@ class Translator:
         texts: Sequence[Segment | str],
         languages: Sequence[str | None],
         options: Mapping[str, Any],
+        defaults_for: Callable[[str], Mapping[str, Any]] = lambda language: {},
     ) -> list[Job[SegmentTranslation]]:
         check_texts([text if isinstance(text, str) else text.text for text in texts])
         makers = {
-            code: self._segment_job_maker({**options, "source_language": code} if code else options)
+            code: self._segment_job_maker(
+                {**defaults_for(code), **options, "source_language": code} if code else options
+            )
             for code in {*languages} or {None}
         }
         return [

@@ -20,6 +20,8 @@ _REACH = 0.55  # a key at this cosine distance has no say
 _FLOOR = 0.1  # of the mean eigenvalue, added to each
 # A product of such whole numbers is exact in float32, and so the same in a batch of any size.
 _LEVELS = 2**12
+# BLAS would start threads of its own for a larger product, which then fight with the workers.
+_BLOCK_ROWS, _BLOCK_COLUMNS = 8, 32
 
 
 class Whitening:
@@ -31,18 +33,23 @@ class Whitening:
         values, vectors = np.linalg.eigh(
             np.cov((sample - self._mean) / self._deviations, rowvar=False)
         )
-        self._matrix = _whole(
+        matrix = _whole(
             vectors / np.sqrt(values.clip(0) + _FLOOR * values.mean() + 1e-9), axis=None
         )
+        matrix = np.pad(matrix, [(0, 0), (0, -len(matrix) % _BLOCK_COLUMNS)])
+        self._blocks = np.stack(np.split(matrix, matrix.shape[1] // _BLOCK_COLUMNS, axis=1))
 
     def __call__(self, features: Floats) -> Floats:
         """[..., width], to length 1."""
         rows = _whole(
             (features.reshape(-1, len(self._mean)) - self._mean) / self._deviations, axis=1
         )
-        white = rows @ self._matrix
+        blocks = np.zeros((-(-len(rows) // _BLOCK_ROWS), 1, _BLOCK_ROWS, rows.shape[1]), np.float32)
+        blocks.reshape(-1, rows.shape[1])[: len(rows)] = rows
+        white = (blocks @ self._blocks).swapaxes(1, 2).reshape(len(blocks) * _BLOCK_ROWS, -1)
+        white = white[: len(rows)]
         white /= np.sqrt(np.square(white).sum(axis=1, keepdims=True)) + np.float32(1e-9)
-        return np.asarray(white.reshape(features.shape))
+        return np.asarray(white.reshape(*features.shape[:-1], -1))
 
 
 def _whole(values: Floats, axis: int | None) -> Floats:

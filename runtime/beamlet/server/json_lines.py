@@ -112,10 +112,8 @@ class _Server:
         options = self._resources.options_for(*self._translator.languages_of(options)) | options
         if "format" in request:
             return self._submit_document(request, options)
-        document = PreparedTexts(self._translator, texts, given_options(options))
-        future = self._translator.submit_segments(
-            document.segments, document.languages, **document.options
-        )
+        document = PreparedTexts(self._translator, texts, {"scores": True} | given_options(options))
+        future = self._start(document)
         render = _render_one if "text" in request else _render_all
         return _Pending(request.get("id"), future, lambda results: render(document.finish(results)))
 
@@ -123,10 +121,18 @@ class _Server:
         if "text" not in request:
             raise InputError('a request with a "format" has one "text"')
         document = PreparedDocument(self._translator, request["text"], request["format"], options)
-        future = self._translator.submit_segments(
-            document.segments, document.languages, **document.options
-        )
+        future = self._start(document)
         return _Pending(request.get("id"), future, partial(_render_document, document))
+
+    def _start(
+        self, document: PreparedTexts | PreparedDocument
+    ) -> Future[list[SegmentTranslation]]:
+        """A detected language has its own memory and glossary."""
+        _, target = self._translator.languages_of(document.options)
+        defaults_for = partial(self._resources.options_for, target=target)
+        return self._translator.submit_segments(
+            document.segments, document.languages, defaults_for, **document.options
+        )
 
     def _write_answers(self) -> None:
         while future := self._done.get():

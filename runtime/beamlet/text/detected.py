@@ -13,6 +13,7 @@ from beamlet.languages.detection import (
     foreign_language,
     is_telling,
 )
+from beamlet.languages.writing_systems import WORD, is_in_script_of
 from beamlet.ranges import Range
 from beamlet.results import Alignment
 from beamlet.text.routes import Route, warned, with_markup_found
@@ -45,17 +46,34 @@ def language_changes(
     text: str, candidates: Sequence[str]
 ) -> Iterator[tuple[int, Detection] | None]:
     """For each sentence, where a new language begins, if one does and the sentence shows it."""
-    last, end = None, 0
+    last: str | None = None
+    opening: tuple[str, Detection] | None = None  # a first sentence too short to tell by itself
+    end = 0
     for sentence in Splitter(text, []).sentences("en"):
         words, gap = text[slice(*sentence)], text[end : sentence.start]
         found = detect_language(words, prefer=candidates)
-        is_other = found and is_telling(words, found) and found.language != last
-        # Among short sentences, close relatives are often mistaken for each other.
-        if found and is_other and (last is None or foreign_language(words, last)):
+        if found and found.language != last and _begins_language(words, found, last):
+            if last is None and opening and _is_in_other_script(*opening, found.language):
+                yield 0, opening[1]
             yield end + max(map(gap.rfind, " \n\t")) + 1, found
             last = found.language
+        elif found and not end:
+            opening = words, found
         end = sentence.end
         yield None
+
+
+def _begins_language(words: str, found: Detection, last: str | None) -> bool:
+    if last and _is_in_other_script(words, found, last):
+        return True
+    # Among short sentences, close relatives are often mistaken for each other.
+    return is_telling(words, found) and (last is None or bool(foreign_language(words, last)))
+
+
+def _is_in_other_script(words: str, found: Detection, language: str) -> bool:
+    """A word or two in another script may be a name."""
+    is_sentence = found.confidence >= SURE_ENOUGH and len(WORD.findall(words)) > 2
+    return is_sentence and not any(is_in_script_of(c, language) for c in words if c.isalpha())
 
 
 def _translate(

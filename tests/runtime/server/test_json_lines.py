@@ -105,3 +105,16 @@ def test_a_request_may_hold_a_document(cli):
     found, refused = sorted(exchange(cli, *requests), key=lambda answer: answer["id"])
     assert found["result"]["text"] == "<p>J'ai faim.</p><script>I am hungry.</script>"
     assert "only be translated as a file" in refused["error"]["message"]
+
+
+def test_a_result_has_its_score(cli):
+    (answer,) = exchange(cli, {"id": 1, "text": "I am hungry."})
+    assert answer["result"]["score"] < 0
+
+
+def test_a_detected_language_has_its_memory(cli, tmp_path):
+    text = "The weather was much better than we had expected."
+    (memory := tmp_path / "memory.tsv").write_text(f"{text}\tQuel beau temps !\n")
+    flags = ["--from", "auto", "--to", "fr", "--memory", f"en-fr={memory}"]
+    run = cli("serve", *flags, stdin=json.dumps({"id": 1, "text": text}).encode())
+    assert json.loads(run.stdout)["result"]["text"] == "Quel beau temps !"

@@ -7,6 +7,7 @@ from tests.support.store import relabelled_model
 
 from beamlet import Alignment, BundleError, OptionError, Translator
 from beamlet.ranges import Range
+from beamlet.text.detected import language_changes
 from beamlet.text.routes import _chained, _merged
 
 GERMAN = "Ich habe heute leider keine Zeit für einen langen Spaziergang."
@@ -113,3 +114,10 @@ def test_a_term_is_kept_through_a_pivot_though_markup_divides_it(pivot):
 
 def test_a_pivot_takes_a_term_whose_translation_is_a_symbol(pivot):
     assert "%" in pivot.translate("Tom has ten percent.", glossary={"percent": "%"}).text
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_short_sentence_in_another_script_has_its_own_language(step):
+    sentences = ["I saw a black cat.", "Это было написано по-русски."][::step]
+    changes = filter(None, language_changes(" ".join(sentences), ["en"]))
+    assert [found.language for _, found in changes] == ["en", "ru"][::step]

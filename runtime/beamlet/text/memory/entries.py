@@ -14,14 +14,15 @@ from beamlet.errors import InputError
 from beamlet.inference import ForkSafeLock
 from beamlet.io.decoding import check_texts
 from beamlet.results import MemoryMatch
-from beamlet.text.memory.slots import exact_key
+from beamlet.text.memory.slots import exact_key, rough_key
 from beamlet.text.memory.words import bare, spelt, stems_of, words_of
 from beamlet.text.segment import Segment
 
 MAX_ENTRIES = 500_000
 
-_DRAWN = 6
-_SHORTLISTED = 12  # by their words alone, before word order counts
+_ALIKE_READ = 8
+_DRAWN = 4
+_SHORTLISTED = 8  # by their words alone, before word order counts
 _LEAST_SIMILARITY = 0.2
 _POSTINGS_READ = 2000  # of one word, the latest. So common a word says little.
 _SAMPLED = 48  # of the entries that hold a word, to learn what it becomes
@@ -97,9 +98,9 @@ class TranslationMemory:
         The same context comes first, then the same spelling, and then the latest.
         """
         with self._lock:
-            found = [
-                self._entries[index] for index in reversed(self._by_key.get(exact_key(text), ()))
-            ]
+            found = [self._entries[i] for i in reversed(self._by_key.get(rough_key(text), ()))]
+        key = exact_key(text) if found else ""
+        found = [entry for entry in found if entry.source == text or exact_key(entry.source) == key]
         found += self.fallback.exact(text) if self.fallback else ()
         context, spelling = _context(text), spelt(text).strip()
 
@@ -143,10 +144,11 @@ class TranslationMemory:
 
     def _index(self, entry: Entry) -> None:
         index, words = len(self._entries), set(words_of(bare(entry.source)))
-        same = self._by_key[exact_key(entry.source)]
-        if same:  # one of them is enough to steer by
-            self._lengths[same[-1]] = 0
-        same.append(index)
+        alike = self._by_key[rough_key(entry.source)]
+        for earlier in alike[-_ALIKE_READ:]:
+            if spelt(self._entries[earlier].source) == spelt(entry.source):
+                self._lengths[earlier] = 0
+        alike.append(index)
         self._entries.append(entry)
         self._lengths.append(len(words))
         for word in words:

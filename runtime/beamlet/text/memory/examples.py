@@ -44,11 +44,12 @@ def guidance(
         differing = differing_words(old, pieces)
         lacking = [memory.translations_of(word) for word in set(words_of(source)) - words]
         barred = {word[:STEM] for word in differing & old.known & written.known}  # names, numbers
-        for stem in stems_of(target) if lacking else ():
-            against = max([each.get(stem, 0) for each in lacking])
-            if against >= _LEAST_ASSOCIATION:
-                support = max([each.get(stem, 0) for each in supports[id(memory)]])
-                if against > support:
+        stems = stems_of(target)
+        for translations in lacking:
+            for stem in stems.intersection(translations) - barred:
+                if (against := translations[stem]) >= _LEAST_ASSOCIATION and not any(
+                    each.get(stem, 0) >= against for each in supports[id(memory)]
+                ):
                     barred.add(stem)
         suspects |= barred if similarity >= _CLOSE else set()
         places = tuple([place for place, word in written.places if word[:STEM] in barred])

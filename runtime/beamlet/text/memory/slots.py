@@ -1,5 +1,6 @@
 """A text as words around slots, which another text with the same words may fill differently."""
 
+import re
 from collections.abc import Iterator
 
 from beamlet.text.markup.extraction import find_markup
@@ -7,6 +8,10 @@ from beamlet.text.segment import PLACEHOLDER, Code, Part, Segment, Verbatim
 from beamlet.text.syntax import find_notations, has_sign
 
 _WORDS_IN_THEMSELVES = ("choice", "emoji", "bracket", "escape")
+_MAY_BE_MARKUP = re.compile(r"<[^<>]*+>|\]\([^()]*+\)|\[/?\w\]|[*_~\[\]]")
+_MAY_BE_SLOT = re.compile(r"\{[^{}]*+\}|`[^`]*+`")
+_IN_NOTATION = re.compile(rf"[%$/\\@&{{}}{PLACEHOLDER}]|\.\w")
+_ANY_SIGN = re.compile(rf"[<*_~\[\]`]|{_IN_NOTATION.pattern}")
 
 
 def with_slots(text: str | Segment) -> Segment:
@@ -17,11 +22,16 @@ def with_slots(text: str | Segment) -> Segment:
 
 
 def exact_key(text: str | Segment) -> str:
-    return (
-        text.strip()
-        if isinstance(text, str) and not has_sign(text)
-        else with_slots(text).text.strip()
-    )
+    return with_slots(text).text.strip()
+
+
+def rough_key(text: str | Segment) -> str:
+    """Many times cheaper. Texts with one exact key share it, but so may others."""
+    words = text if isinstance(text, str) else text.text
+    if not _ANY_SIGN.search(words):
+        return " ".join(words.split())
+    words = _MAY_BE_SLOT.sub(PLACEHOLDER, _MAY_BE_MARKUP.sub("", words))
+    return " ".join(word for word in words.split() if not _IN_NOTATION.search(word))
 
 
 def _parts(segment: Segment) -> Iterator[Part]:

@@ -34,5 +34,6 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple((WORD if _NOT_LATIN.search(text) else _LATIN_WORD).findall(text.lower()))
 
 
-def stems_of(text: str) -> set[str]:
-    return {word[:STEM] for word in words_of(text)}
+@lru_cache(maxsize=16_384)
+def stems_of(text: str) -> frozenset[str]:
+    return frozenset([word[:STEM] for word in words_of(text)])
