@@ -12,6 +12,7 @@ import click
 from beamlet.cli import common, reporting
 from beamlet.documents.registry import FORMATS, format_of
 from beamlet.driver.files import run_into_folder, run_one
+from beamlet.driver.processes import ProcessTranslator
 from beamlet.driver.report import FileReport
 from beamlet.driver.running import Run
 from beamlet.driver.settings import Settings
@@ -112,7 +113,7 @@ def translate(
     targets = _targets(to, inputs, output, model, source_language)
     reports = []
     for target in targets:
-        with Translator(
+        with ProcessTranslator(
             model, source=source_language, target=target, threads=threads, device=device
         ) as translator:
             in_language = partial(_in_language, target or translator.target_language)
