@@ -15,7 +15,7 @@ _MAY_PRECEDE, _MAY_FOLLOW = "-:/'\"<([{", "-.,:;!?\\/'\")]}>"
 _INLINE = re.compile(
     rf"""
     \A>>>\ .* | ``.+?``(?!`)
-    | (?<![\w*\\]) \*(?:[^\Wa]|(?=[a-z]*+[A-Z\d_])[a-z_]\w++)\* (?![\w*])  # the name of a variable
+    | (?<![\w*\\]) (?P<variable>\*(?:[^\Wa]|(?=[a-z]*+[A-Z\d_])[a-z_]\w++)\*) (?![\w*])
     | (?<![\w*\\]) (?P<stars>\*\*?) [^\s*`][^*`]*+ (?<![\s\\]) (?P=stars) (?![\w*])
     | (?P<lead>(?:{_ROLE})?`) (?P<text>(?:[^`<\\]|\\.)*?) (?P<tail>(?P<target>\s<[^`]*>)?`_{{0,2}})
     | (?<![\w|]) \|[^\s|](?:[^|\n]*[^\s|])?\|_{{0,2}} (?!\w)
@@ -34,6 +34,8 @@ class RestructuredText(Syntax):
             span, lead = Range(*match.span()), match["lead"] or ""
             if match["literal_block"]:
                 yield Token(span, "break")
+            elif match["variable"]:
+                yield Token(span, "word")
             elif stars := match["stars"]:
                 yield Token(Range(*match.span("stars")), "opening", stars)
                 yield Token(Range(span.end - len(stars), span.end), "closing", stars)
