@@ -18,6 +18,10 @@ from beamlet.text.segment import Segment
 _SIGN = re.compile(r"[^\w\s.,'’!?()-]|_")  # every syntax marks an argument with one
 _NO_ARGUMENTS = Arguments((), frozenset())
 
+# No syntax reads more in this than the text layer does, and most of a large memory is like it.
+_WORD = r"""(?:[^\W_]++|%[sd]\b|[,.;?!()«»"“”’/\xa0]|:(?!\S)|(?<=\w)['-](?=\w))++"""
+_PLAIN = re.compile(rf"(?=[^\W\d_]{{2}}){_WORD}(?: {_WORD})*+")
+
 
 class Readings:
     """The user's word on the syntax comes first, then an entry's flags, then what the
@@ -74,6 +78,10 @@ class Readings:
         padded = [*targets, *[Segment()] * len(entry.forms)]
         for form, target in zip(entry.forms, padded, strict=False):
             source = replace(form.source, context=entry.context or entry.key)
+            is_plain = _PLAIN.fullmatch(source.text) and _PLAIN.fullmatch(target.text)
+            if is_plain and not (form.count or self._own or source.codes or target.codes):
+                yield source, target
+                continue
             labels = Message(source, reading, form.count).labels
             if len(labels) == 1:
                 target = labels[0].without_mark(target)

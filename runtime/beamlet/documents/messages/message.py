@@ -18,6 +18,7 @@ from beamlet.text.segment import Code, CodeKind, Part, Segment, with_sound_pairs
 
 _OPTION_VALUE = re.compile(r"(?<![\w-])--[\w-]++\[?=([A-Z][A-Z_]++)")  # its description names it
 _MAX_OPTIONS = 100
+_SETTING = re.compile(r"[a-z]{2,3}[-_][A-Z]{2}|ltr|rtl")  # a catalog's own locale and direction
 _BEFORE_WORD = re.compile(r" [^\W\d_]")
 _CODE_KINDS: dict[str, CodeKind] = {
     "opening": "opening",
@@ -62,7 +63,7 @@ class Message:
         self._scope = Scope(reading.source_language, reading.target_language, count, depth)
         text = original.text
         syntaxes = [*reading.syntaxes, *MARKUP, *_option_values(text)]
-        self._is_kept = is_date_pattern(text) and not depth
+        self._is_kept = bool(is_date_pattern(text) or _SETTING.fullmatch(text)) and not depth
         tokens = [] if self._is_kept else tokens_of(text, syntaxes, self._scope)
         tokens = [token for token in tokens if not _cuts_a_pair(token, original)]
         self._escapes = {t.name: text[slice(*t.range)] for t in tokens if t.kind == "escape"}

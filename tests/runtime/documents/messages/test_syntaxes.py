@@ -157,3 +157,7 @@ def test_emphasis_in_restructured_text_is_markup_too():
 def test_a_letter_after_an_argument_of_qts_is_no_conversion():
     found = tokens_of("%1x%2", settled(["Size: %1x%2"], SYNTAXES["qt"]), Scope())
     assert [token.name for token in found] == ["%1", "%2"]
+
+
+def test_a_catalogs_own_locale_and_direction_stay():
+    assert translated(["en-US", "ltr", "sign-in"], lambda _: "mot")[0] == ["en-US", "ltr", "mot"]

@@ -15,9 +15,11 @@ from beamlet.documents.registry import FORMATS, MAX_FILE_BYTES
 from beamlet.errors import InputError
 from beamlet.io.corpora import Pair
 from beamlet.io.decoding import read_whole
+from beamlet.io.paths import size_of
 from beamlet.io.tables import read_unpacked
 from beamlet.text.segment import Segment
 
+_HELD_BYTES = 30_000_000  # more is read twice, in place of being held in memory
 _FORMATS = {".po": "po", ".tmx": "tmx", **dict.fromkeys(FORMATS["xliff"].extensions, "xliff")}
 # These are not looked for in a folder.
 _FORMATS_BY_NAME = {**_FORMATS, ".pot": "po", ".xml": "xliff", ".ts": "qt"}
@@ -69,12 +71,16 @@ def read_segment_pairs(
     if not files:
         raise InputError(f"{path} holds no PO, XLIFF or TMX files")
     offered: dict[Direction, bool] = {}
-    for found in _entries(files, encoding):
+    is_small = (
+        all(f.suffix != ".gz" for f in files) and sum(size_of(f) or 0 for f in files) < _HELD_BYTES
+    )
+    held = list(_entries(files, encoding)) if is_small else []
+    for found in held or _entries(files, encoding):
         if found.entry.sources[0].text and any(target.text for target in found.targets):
             offered[found.direction] = found.is_own_direction or offered.get(found.direction, False)
     wanted = Direction(source_language, target_language)
     chosen = choose_directions(offered, wanted, reverse, str(path))
-    for found in _entries(files, encoding):
+    for found in held or _entries(files, encoding):
         if found.direction in chosen or not offered:
             for source, target in found.readings.pairs(found.entry, found.targets):
                 yield (target, source) if reverse else (source, target)
