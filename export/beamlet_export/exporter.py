@@ -55,8 +55,8 @@ def export_bundle(
 
     def approve(bundle: Bundle) -> Differences:
         reference = model.reference
-        if isinstance(reference, NumpyReference) and isinstance(network, Transformer):
-            reference = NumpyReference(network, clips=precision == "int8")
+        if isinstance(reference, NumpyReference) and precision == "int8":
+            reference = reference.clipping()
         differences = compare(bundle, reference, chosen)
         differences.require_small(precision, _has_fixed_scales(network))
         return differences

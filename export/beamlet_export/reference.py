@@ -40,6 +40,9 @@ class NumpyReference:
             lambda source: _run(network.encoder, source, None, self._linear)
         )
 
+    def clipping(self) -> "NumpyReference":
+        return NumpyReference(self._network, clips=True)
+
     def logits(self, source: Sequence[int], previous: Sequence[int]) -> Array:
         decoded = _run(self._network.decoder, previous, self._encode(tuple(source)), self._linear)
         layer = self._network.projection

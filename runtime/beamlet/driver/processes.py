@@ -33,7 +33,7 @@ class ProcessTranslator(Translator):
         self._open = partial(Translator, path, threads=-(-cores // self._count), **settings)
         self._pool: Executor | None = None
 
-    def translate_segments(  # type: ignore[override]
+    def translate_segments(
         self, texts: Sequence[Segment | str], languages: Sequence[str | None] = (), **options: Any
     ) -> list[SegmentTranslation]:
         is_large = self._count > 1 and len(texts) >= LEAST_TEXTS

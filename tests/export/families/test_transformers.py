@@ -206,7 +206,7 @@ def test_marian_language_tags_are_chosen_and_validated(tmp_path):
             found = translator.translate(text, to=tag, raw=True, max_length=12)
             assert [piece for piece, _ in found.tokens] == pair.tokenizer.convert_ids_to_tokens(ids)
         for wrong in (None, "deu"):
-            with pytest.raises(OptionError, match="--to: fra, ita"):
+            with pytest.raises(OptionError, match="`to`: fra, ita"):
                 translator.translate(text, to=wrong)
 
 

@@ -29,7 +29,7 @@ def corpus_of(tmp_path, pairs):
     ("pair", "expected"),
     [
         (
-            ("Open <b>the file</b>", "Ouvrir « le fichier »"),
+            ("Open <b>the file</b>", "Ouvrir <b>le fichier</b>"),
             [("Open the file", "Ouvrir le fichier")],
         ),
         (("Open {a} of {b}", "De {b}, ouvrir {a}"), [("Open ⟦0⟧ of ⟦1⟧", "De ⟦1⟧, ouvrir ⟦0⟧")]),

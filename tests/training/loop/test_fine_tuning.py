@@ -75,7 +75,7 @@ def test_the_export_writes_words_that_the_old_shortlist_lacked(folder, tmp_path)
     assert tuned.progress.best_score > tuned.progress.start_score + 50
     manifest = Bundle(tmp_path / "bundle").manifest
     assert (manifest.name, manifest.target_language, manifest.licence) == ("tuned", "fr", "MPL-2.0")
-    assert (manifest.alignment_heads, manifest.shortlist) == (((1, 0),), marian.ALWAYS)
+    assert (manifest.alignment_heads, manifest.shortlist) == (((1, 0),), 192)
 
 
 def test_activation_ranges_cover_the_new_weights(folder):

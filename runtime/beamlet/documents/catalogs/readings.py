@@ -21,6 +21,7 @@ _NO_ARGUMENTS = Arguments((), frozenset())
 # No syntax reads more in this than the text layer does, and most of a large memory is like it.
 _WORD = r"""(?:[^\W_]++|%[sd]\b|[,.;?!()«»"“”’/\xa0]|:(?!\S)|(?<=\w)['-](?=\w))++"""
 _PLAIN = re.compile(rf"(?=[^\W\d_]{{2}}){_WORD}(?: {_WORD})*+")
+_PLAIN_IN_TMX = re.compile(r"(?!.*(?:--|  ))\w[^&_\n\t]*(?<=\S)")  # which has no syntax of its own
 
 
 class Readings:
@@ -28,7 +29,7 @@ class Readings:
     file shows."""
 
     def __init__(self, entries: Sequence[Entry], usual: Sequence[Syntax], context: Context) -> None:
-        self._context = context
+        self._context, self._plain = context, _PLAIN if entries else _PLAIN_IN_TMX
         unflagged = [entry for entry in entries if not entry.syntaxes]
         self._own = tuple(Pattern(pattern=pattern) for pattern in context.protect)
         if context.syntax:
@@ -78,7 +79,7 @@ class Readings:
         padded = [*targets, *[Segment()] * len(entry.forms)]
         for form, target in zip(entry.forms, padded, strict=False):
             source = replace(form.source, context=entry.context or entry.key)
-            is_plain = _PLAIN.fullmatch(source.text) and _PLAIN.fullmatch(target.text)
+            is_plain = self._plain.fullmatch(source.text) and self._plain.fullmatch(target.text)
             if is_plain and not (form.count or self._own or source.codes or target.codes):
                 yield source, target
                 continue
