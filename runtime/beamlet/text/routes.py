@@ -21,6 +21,8 @@ from beamlet.text.memory.words import bare
 from beamlet.text.pipeline import Settings, translate_segment, translate_whole
 from beamlet.text.segment import Segment, SegmentTranslation
 
+_LONG_TEXT = 50_000  # characters: scanning them takes long enough to pause between scans
+
 
 @dataclass(frozen=True)
 class Route:
@@ -52,6 +54,8 @@ class Route:
         if recalled := self._recalled(text):
             return recalled
         segment = with_markup_found(text, self.protect)
+        if len(segment.text) > _LONG_TEXT:
+            yield None
         return as_found(segment, (yield from self._steps(segment, raw=False)))
 
     def _recalled(self, text: str | Segment) -> SegmentTranslation | None:

@@ -75,7 +75,9 @@ _NOTATIONS = {
     # Kept even alone, so that a model never has a reason to write one. See RESERVED.
     "bracket": r"[<>{}`\\]",
 }
-NOTATION = lazy(_any_of(_NOTATIONS))
+# Tried first, this spares most places of a long text all the patterns.
+_MAY_START = r"""(?![\s"'“”‘’«»,;?!)])"""
+NOTATION = lazy(f"{_MAY_START}(?:{_any_of(_NOTATIONS)})")
 """A program would act on these, so a model may neither change one nor add its own."""
 RESERVED = lazy(r"[<>{}`\\%$&@]|(?i:www\.)|:(?=//)|(?i:mailto:)")
 """Without these, a model's words cannot become part of a notation."""
@@ -132,7 +134,7 @@ _NAMES = {
     ),
     "currency": rf"(?:{_CURRENCIES}|(?<=\d ){_CURRENCY}|{_CURRENCY}(?= \d))(?!\p{{Latin}})",
 }
-NAME = lazy(rf"(?<![\p{{Latin}}\d_./@#-])(?:{_any_of(_NAMES)})")
+NAME = lazy(rf"{_MAY_START}(?<![\p{{Latin}}\d_./@#-])(?:{_any_of(_NAMES)})")
 """These are told from prose by their looks, so a model is free to write others like them."""
 
 _NUMERIC = (

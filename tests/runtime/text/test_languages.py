@@ -1,5 +1,8 @@
 """The text layer leaves alone what a model wrote rightly, in any script."""
 
+import gzip
+from pathlib import Path
+
 import pytest
 import sentencepiece
 from tests.runtime.text.test_text import kinds
@@ -176,3 +179,24 @@ def test_an_ordinal_that_opens_a_sentence_is_no_list_marker(through):
 def test_several_sentences_keep_their_last_stop_though_the_source_has_none(through):
     written = "It rains. We stay."
     assert through(lambda _: written, "fon tok rao yu ban", languages="th en").text == written
+
+
+REAL = Path(__file__).parents[4] / "shared" / "data" / "firefox" / "real"
+
+
+@pytest.mark.skipif(not REAL.exists(), reason="needs Mozilla's vocabularies")
+@pytest.mark.parametrize(
+    ("name", "languages", "text", "words"),
+    [
+        ("vocab.esen", "es en", "¿Vio la cigüeña un ñandú?", ["cig", "and"]),
+        ("vocab.ruen", "ru en", "Киев — большой город.", ["Киев", "город"]),
+        ("byte-fallback.zhen", "zh en", "他喜欢饕餮的故事。", ["饕餮"]),
+    ],
+)
+def test_a_real_vocabulary_reads_the_whole_sentence(through, name, languages, text, words):
+    files = {SENTENCEPIECE: gzip.decompress((REAL / f"{name}.spm.gz").read_bytes())}
+    tokenizer = make_tokenizer(TokenizerSpec("sentencepiece"), files)
+    options = {"manifest": through.with_sentence_length(128), "tokenizer": tokenizer}
+    (read,) = through.seen(text, languages=languages, **options)
+    assert all(word in read for word in words)
+    assert tokenizer.unknown_id not in tokenizer.encode_source(read)
