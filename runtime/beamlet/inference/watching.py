@@ -34,7 +34,8 @@ class WatchedDecoding:
             self.features = self._decoding.watched(FEATURES)[:, :beam]
         if self._heads:
             heads = [self._decoding.watched(name)[:, kept] for name, kept in self._heads.items()]
-            self.attention = attention = np.concatenate(heads, axis=1).mean(axis=1)[:, :beam]
+            every = np.concatenate(heads, axis=1) if heads[1:] else heads[0]
+            self.attention = attention = (every.sum(axis=1) / every.shape[1])[:, :beam]
             self._steps.append((self._live, self._parents, tokens.copy(), attention))
         self._parents = None
         return candidates

@@ -76,7 +76,7 @@ _NOTATIONS = {
     "bracket": r"[<>{}`\\]",
 }
 # Tried first, this spares most places of a long text all the patterns.
-_MAY_START = r"""(?![\s"'“”‘’«»,;?!)])"""
+_MAY_START = r"""(?![\s"'“”‘’«»,;?!)]|[a-z]++[\s,])"""
 NOTATION = lazy(f"{_MAY_START}(?:{_any_of(_NOTATIONS)})")
 """A program would act on these, so a model may neither change one nor add its own."""
 RESERVED = lazy(r"[<>{}`\\%$&@]|(?i:www\.)|:(?=//)|(?i:mailto:)")

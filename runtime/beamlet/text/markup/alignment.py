@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -79,8 +80,7 @@ def align(source: Wording, target: Wording, attention: AttentionMap | None) -> S
     across, down = ((np.arange(len(w.keys)) + 0.5) / len(w.keys) for w in (columns, rows))
     weights = _normalised(np.exp(-_DIAGONAL_SHARPNESS * abs(down[:, None] - across)))
     if attention is not None:
-        read = _split(source.model_text, source.tokens, True)
-        written = _split(target.model_text, target.tokens, False)
+        read, written = _as_model_has(source, columns, True), _as_model_has(target, rows, False)
         by_word = (
             _pieces_in_words(attention.output, written, rows).T
             @ attention.weights
@@ -96,6 +96,11 @@ def align(source: Wording, target: Wording, attention: AttentionMap | None) -> S
     )
     weights = _normalised(weights) + sum(_normalised(weights * same) for same in evidence)
     return SoftAlignment(columns.ranges, rows.ranges, _normalised(weights))
+
+
+def _as_model_has(wording: Wording, words: _Words, is_source: bool) -> _Words:
+    is_same = wording.model_text == wording.text and not (wording.tokens or wording.spans)
+    return words if is_same else _split(wording.model_text, wording.tokens, is_source)
 
 
 def _split(text: str, tokens: MaskTokens, is_source: bool) -> _Words:
@@ -114,15 +119,20 @@ def _split(text: str, tokens: MaskTokens, is_source: bool) -> _Words:
 
 def _pieces_in_words(pieces: Sequence[Range | None], model_words: _Words, words: _Words) -> Floats:
     """[piece, word]: 1 where the piece is part of the model's word for that word."""
-    edges = np.array([piece or (-1, -1) for piece in pieces]).reshape(-1, 2)
-    seen = np.array(model_words.ranges).reshape(-1, 2)
+    edges, seen = _as_array([piece or (-1, -1) for piece in pieces]), _as_array(model_words.ranges)
     overlaps = (edges[:, :1] < seen[:, 1]) & (edges[:, 1:] > seen[:, 0])
+    if model_words.keys == words.keys:
+        return overlaps.astype(np.float32)
     same = np.zeros((len(seen), len(words.keys)), np.float32)
     matcher = SequenceMatcher(None, model_words.keys, words.keys, autojunk=False)
     for change, row, row_end, column, column_end in matcher.get_opcodes():
         block = same[row:row_end, column:column_end]
         block[:] = np.eye(len(block)) if change == "equal" else 1
     return np.minimum(overlaps @ same, 1)
+
+
+def _as_array(ranges: Sequence[tuple[int, int]]) -> NDArray[np.int64]:
+    return np.fromiter(chain.from_iterable(ranges), np.int64).reshape(-1, 2)
 
 
 def _are_words(words: _Words) -> NDArray[np.bool_]:

@@ -5,6 +5,7 @@ A cut is a place between two words: cut 0 is before them all.
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,15 +53,19 @@ class Placer:
         self._source_ends = [word.end for word in words.source]
         self._starts = [*(word.start for word in words.target), len(target)]  # at each cut
         self._ends = [0, *(word.end for word in words.target)]
-        self._breaks = np.array(
-            [self._may_break(*gap) for gap in zip(self._ends, self._starts, strict=True)]
-        )
         self._source_lengths = np.array([weight(source[start:end]) for start, end in words.source])
         self._target_lengths = np.array([weight(target[start:end]) for start, end in words.target])
         self.has_emptied_a_pair = False
 
+    @cached_property
+    def _breaks(self) -> NDArray[np.bool_]:
+        gaps = zip(self._ends, self._starts, strict=True)
+        return np.array([self._may_break(*gap) for gap in gaps])
+
     def arrange(self, parent: MarkNode) -> list[MarkNode]:
         """Share out the parent's words among its children, and give those in their new order."""
+        if not parent.children:
+            return []
         self._share_source(parent)
         self._place_pairs([child for child in parent.children if child.source], parent)
         self._place_points(parent)
