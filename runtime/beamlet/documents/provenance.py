@@ -54,6 +54,9 @@ class Provenance:
         self, versions: Sequence[Sequence[Origin]] = (), is_recorded: bool = False
     ) -> None:
         self.versions, self.is_recorded = versions, is_recorded
+        self.moved: Sequence[
+            Sequence[Origin]
+        ] = ()  # of outputs that are gone: it may be one of them
         self.is_in_place = False  # the output replaces the input
         self.is_current = False  # the existing output needs no change
         self.origins: list[Origin] = []  # of the new output, to be added by the merge
@@ -64,16 +67,16 @@ class Provenance:
     def standing(self, key: str, translation: str) -> Standing | None:
         """For an entry and the fingerprint that it has now. None if the record lacks the key."""
         known = self._by_key.get(key)
-        if not known:
+        same = [origin for origin in known or () if origin.translation == translation]
+        if not (known and (same or self.versions)):
             return None
-        same = [origin for origin in known if origin.translation == translation]
         sources = {origin.source for origin in same or known}
         return Standing(sources, bool(same) and all(o.is_ours for o in same), is_edited=not same)
 
     @cached_property
     def _by_key(self) -> dict[str, list[Origin]]:
         by_key = defaultdict(list)
-        for version in self.versions:
+        for version in self.versions or self.moved:
             for origin in version:
                 by_key[origin.key].append(origin)
         return by_key

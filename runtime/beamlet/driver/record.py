@@ -40,6 +40,7 @@ class Record:
         self._prefix = os.path.abspath(path.parent)  # noqa: PTH100 (links stay as they are named)
         self._listings, self._is_appendable = _read(path)
         self._has_changed = False
+        self._missing: dict[str, list[list[Origin]]] = {}
 
     def name_of(self, output: Path) -> str:
         return os.path.relpath(output, self._prefix).replace(os.sep, "/")
@@ -51,6 +52,17 @@ class Record:
     def outputs(self) -> Iterator[tuple[Path, str]]:
         for name, listings in self._listings.items():
             yield from ((self.path.parent / name, language) for language in listings)
+
+    def versions_of_missing(self, language: str) -> list[list[Origin]]:
+        """Those of the outputs that were moved or deleted."""
+        if language not in self._missing:
+            self._missing[language] = [
+                version
+                for name, listings in self._listings.items()
+                if language in listings and not is_file(self.path.parent / name)
+                for version in listings[language].versions
+            ]
+        return self._missing[language]
 
     def take_over(self, output: Path, other: "Record") -> None:
         """Until this one has a line of its own for it."""

@@ -143,6 +143,8 @@ class FileTask:
         versions = output.listing.versions if output.listing and output.is_kept else []
         self._provenance = Provenance(versions, is_recorded=output.record is not None)
         self._provenance.is_in_place = self._is_in_place
+        if output.record and output.is_kept and not versions:
+            self._provenance.moved = output.record.versions_of_missing(output.language)
         context = replace(context, provenance=self._provenance)
         if self._is_in_place or not output.is_kept:
             return context

@@ -185,6 +185,17 @@ def test_a_corrected_paragraph_stays_when_paragraphs_move(project):
     assert read("fr/a.md") == "SECOND ONE\n\nNEW ONE\n\nle premier\n"
 
 
+@pytest.mark.parametrize(("suffix", "form"), [("md", "{}\n\nsame\n"), ("json", '["{}", "same"]')])
+def test_an_output_that_moves_as_its_source_changes_is_not_left_stale(project, suffix, form):
+    project("en", "{lang}", {f"en/a.{suffix}": form.format("kept")})
+    sync()
+    Path(f"en/a.{suffix}").unlink()
+    Path(f"en/b.{suffix}").write_text(form.format("deleted"))
+    Path(f"fr/a.{suffix}").rename(f"fr/b.{suffix}")
+    sync()
+    assert read(f"fr/b.{suffix}") == form.format("deleted").upper()
+
+
 def test_a_site_keeps_its_links_and_pictures_and_leaves_what_is_not_prose(project):
     files = {
         "en/a.md": "[see](b.md#set-up) ![cat](cat.png)\n",

@@ -13,6 +13,7 @@ from beamlet.documents.formats.markdown.merging import (
     Piece,
     adopted_groups,
     closest_version,
+    moved_version,
     pieces_of,
     recorded_groups,
 )
@@ -54,9 +55,11 @@ class _MergedPage:
         """
         if not self._old:
             return [], False
-        if not self._context.provenance.versions:
+        provenance = self._context.provenance
+        versions = provenance.versions or moved_version(provenance.moved, self._old)
+        if not versions:
             return adopted_groups(self._pieces, self._old), True
-        origins = closest_version(self._context.provenance.versions, self._old)
+        origins = closest_version(versions, self._old)
         is_current = any(o.key == _WHOLE_PAGE and o.source == self._fingerprint for o in origins)
         return recorded_groups([o for o in origins if not o.key], self._old), is_current
 

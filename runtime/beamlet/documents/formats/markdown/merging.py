@@ -80,6 +80,18 @@ def closest_version(
     return chosen
 
 
+def moved_version(
+    versions: Sequence[Sequence[Origin]], existing: Sequence[Piece]
+) -> list[Sequence[Origin]]:
+    """That of a missing output, if most of its paragraphs are most of these."""
+    present = {piece.fingerprint for piece in existing}
+    for origins in versions:
+        written = {mark for origin in origins for mark in origin.translation.split()}
+        if len(written & present) > max(len(written), len(present)) / 2:
+            return [origins]
+    return []
+
+
 def recorded_groups(origins: Sequence[Origin], existing: Sequence[Piece]) -> list[Group]:
     written = [(mark, n) for n, origin in enumerate(origins) for mark in origin.translation.split()]
     runs = _runs([mark for mark, _ in written], [piece.fingerprint for piece in existing])
