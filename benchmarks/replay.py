@@ -8,22 +8,23 @@ output. With `--damage`, the output is spoilt first, to see whether the warnings
 import gzip
 import random
 import re
+import sys
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
-from types import SimpleNamespace
 
 import click
 
-from beamlet.engine.engine import Output
 from beamlet.engine.tokenizers import load_tokenizer
 from beamlet.languages.codes import script
 from beamlet.languages.writing_systems import WORD
 from beamlet.models.store import open_bundle
-from beamlet.search import SearchOptions
 from beamlet.text.routes import Route
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.support.played import finished, played_engine
 
 MASK_TOKENS = tuple(f"⟦{number}⟧" for number in range(8))
 MARKS = '"“”„«»「」『』'
@@ -49,32 +50,12 @@ class Replayer:
         """The result, and the sentences that the model was given."""
         read = []
 
-        def translate(sentences):
-            read.extend(sentence.text for sentence in sentences)
-            return retry(sentences)
+        def write(sentence):
+            read.append(sentence)
+            return written
 
-        def retry(sentences, fault=None):
-            yield None
-            return [[Output(written.strip(), (), False)] for _ in sentences]
-
-        def align(pairs):
-            yield None
-            return [None] * len(pairs)
-
-        engine = SimpleNamespace(
-            manifest=self._manifest,
-            tokenizer=self._tokenizer,
-            options=SearchOptions(),
-            translate=translate,
-            retry=retry,
-            align=align,
-        )
-        job = Route([engine]).translate(source)
-        try:
-            while True:
-                next(job)
-        except StopIteration as end:
-            return end.value, read
+        engine = played_engine(write, self._manifest, self._tokenizer, retry=lambda _: written)
+        return finished(Route([engine]).translate(source)), read
 
 
 def is_masked(source, read):

@@ -13,6 +13,10 @@ from beamlet.search.protocol import TargetIds
 
 FORMAT_VERSION = 3
 
+# The graphs that not every bundle has.
+SHORTLIST = "shortlist.onnx"
+READER = "reader.onnx"  # the decoder without its output layer, to read given translations
+
 NEXT = ".next"  # after a state's name, the decoder output that renews it
 ATTENTION = "attention"  # before a layer's number, the decoder output with its attention weights
 FEATURES = "features"  # the decoder output from which the next piece is predicted
@@ -106,12 +110,12 @@ class Manifest:
     @property
     def has_features(self) -> bool:
         """Whether its decoder gives them out, as it does from format 3 on."""
-        return "reader.onnx" in self.files
+        return READER in self.files
 
     @property
     def has_narrow_shortlist(self) -> bool:
         """Format 2 allowed a Firefox model only each sentence's own list, which loses words."""
-        return "shortlist.onnx" in self.files and not self.has_features
+        return SHORTLIST in self.files and not self.has_features
 
     def to_json(self) -> bytes:
         fields = {

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TypeVar
 
-from beamlet.bundle.manifest import Manifest
+from beamlet.bundle.manifest import READER, SHORTLIST, Manifest
 from beamlet.bundle.snapshot import Snapshot
 from beamlet.errors import BundleError, OutputError
 from beamlet.io.atomic import reason_for
@@ -21,8 +21,6 @@ from beamlet.io.atomic import reason_for
 MANIFEST = "manifest.json"
 ENCODER = "encoder.onnx"
 DECODER = "decoder.onnx"
-SHORTLIST = "shortlist.onnx"
-READER = "reader.onnx"  # the decoder without its output layer, to read given translations
 GRAPHS = (ENCODER, DECODER, SHORTLIST, READER)
 WEIGHTS = "weights.bin"
 SINGLE_FILE_SUFFIX = ".beamlet"

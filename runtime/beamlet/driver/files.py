@@ -12,9 +12,8 @@ from beamlet.driver.running import Run
 from beamlet.driver.settings import DocumentOptions, Settings
 from beamlet.driver.sources import plan, refuse_clashes
 from beamlet.driver.task import FileTask
+from beamlet.io.paths import StrPath
 from beamlet.translator import ProgressCallback, Translator
-
-StrPath = str | os.PathLike[str]
 
 
 def translate_file(

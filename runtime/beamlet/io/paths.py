@@ -5,6 +5,8 @@ import stat
 from collections.abc import Hashable
 from pathlib import Path
 
+StrPath = str | os.PathLike[str]
+
 is_file = os.path.isfile
 is_folder = os.path.isdir
 

@@ -14,7 +14,7 @@ from beamlet.driver.running import Run, check_tasks
 from beamlet.driver.sources import refuse_clashes
 from beamlet.driver.task import FileTask
 from beamlet.errors import OptionError
-from beamlet.io.paths import identity, is_file
+from beamlet.io.paths import StrPath, identity, is_file
 from beamlet.languages.codes import normalise
 from beamlet.models.routing import require_routes
 from beamlet.project.config import FilesEntry, Project, find_config, read_project
@@ -23,8 +23,6 @@ from beamlet.project.spelling import spelt
 from beamlet.resources.glossary import Glossary
 from beamlet.resources.memory import Memory
 from beamlet.translator import ProgressCallback, Translator
-
-StrPath = str | os.PathLike[str]
 
 
 @dataclass

@@ -1,17 +1,15 @@
 """A translation memory that can be read from files."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
 from beamlet.errors import InputError
+from beamlet.io.paths import StrPath
 from beamlet.io.table_headers import Languages
 from beamlet.resources.pairs import read_marked_pairs
 from beamlet.text.memory.entries import TranslationMemory
 from beamlet.text.segment import Segment
-
-StrPath = str | os.PathLike[str]
 
 
 class Memory(TranslationMemory):

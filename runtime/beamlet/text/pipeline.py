@@ -12,7 +12,7 @@ from beamlet.ranges import Range
 from beamlet.results import Alignment, TranslationWarning
 from beamlet.text.assembly import assemble, score
 from beamlet.text.glossary import Termbase
-from beamlet.text.markup.alignment import Wording, align
+from beamlet.text.markup.alignment import align_plain
 from beamlet.text.markup.extraction import find_markup
 from beamlet.text.markup.marks import placeholders_of, with_points_unspaced
 from beamlet.text.masking.choices import branches
@@ -66,8 +66,8 @@ def translate_whole(
     if alignments:
         attentions = yield from engine.align([(sentence, output) for output in outputs])
         for index, (result, attention) in enumerate(zip(results, attentions, strict=True)):
-            source, target = (Wording(side, (), side, ()) for side in (text, result.text))
-            results[index] = replace(result, alignments=align(source, target, attention).links())
+            links = align_plain(text, result.text, attention).links()
+            results[index] = replace(result, alignments=links)
     return _with_alternatives(results)
 
 

@@ -98,6 +98,11 @@ def align(source: Wording, target: Wording, attention: AttentionMap | None) -> S
     return SoftAlignment(columns.ranges, rows.ranges, _normalised(weights))
 
 
+def align_plain(source: str, target: str, attention: AttentionMap | None = None) -> SoftAlignment:
+    """For texts with no mask tokens, which a model has just as the user does."""
+    return align(Wording(source, (), source, ()), Wording(target, (), target, ()), attention)
+
+
 def _as_model_has(wording: Wording, words: _Words, is_source: bool) -> _Words:
     is_same = wording.model_text == wording.text and not (wording.tokens or wording.spans)
     return words if is_same else _split(wording.model_text, wording.tokens, is_source)

@@ -105,9 +105,8 @@ class TranslationMemory:
         context, spelling = _context(text), spelt(text).strip()
 
         def rank(entry: Entry) -> tuple[bool, bool]:
-            return not (context and _context(entry.source) == context), spelt(
-                entry.source
-            ).strip() != spelling
+            shares_context = bool(context) and _context(entry.source) == context
+            return not shares_context, spelt(entry.source).strip() != spelling
 
         return iter(sorted(found, key=rank))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from beamlet.ranges import Range
 from beamlet.results import Alignment
-from beamlet.text.markup.alignment import Wording, align
+from beamlet.text.markup.alignment import align_plain
 from beamlet.text.markup.marks import codes_of, marks_of
 from beamlet.text.markup.reinsertion import marks_within, reinsert
 from beamlet.text.memory.entries import Entry, TranslationMemory
@@ -21,9 +21,7 @@ def exact_match(
         if (target := _refilled(text, entry)) is not None:
             source = text if isinstance(text, str) else text.without_found_markup().text
             whole = Alignment(Range(0, len(source)), Range(0, len(target.text)))
-            links = (
-                align(_wording(source), _wording(target.text), None).links() if alignments else ()
-            )
+            links = align_plain(source, target.text).links() if alignments else ()
             return SegmentTranslation(
                 target.text,
                 sentences=(whole,),
@@ -36,12 +34,12 @@ def exact_match(
 
 def _refilled(text: str | Segment, entry: Entry) -> Segment | None:
     """None if the translation does not show where each of the text's codes belongs."""
-    new = with_slots(text)
-    words = new.text.strip()
-    lead, trail = new.text.split(words, 1) if words else (new.text, "")
     if isinstance(text, str) and text.strip() == spelt(entry.source).strip():
         # Even if it numbers its arguments, or drops one.
         return Segment(spelt(entry.target).strip().join(text.split(text.strip(), 1)))
+    new = with_slots(text)
+    words = new.text.strip()
+    lead, trail = new.text.split(words, 1) if words else (new.text, "")
     new, source, target = (
         each.stripped() for each in (new, with_slots(entry.source), with_slots(entry.target))
     )
@@ -123,11 +121,7 @@ def _with_marks_aligned(target: Segment, new: Segment) -> Segment:
         marks[within.stop :],
     )
     if inner:
-        words = align(_wording(new.text), _wording(target.text), None)
+        words = align_plain(new.text, target.text)
         inner, _ = reinsert(inner, within.start, new.text, target.text, words)
     placed = [*before, *inner, *(m._replace(place=len(target.text) * bool(m.place)) for m in after)]
     return Segment(target.text, codes_of(placed, _placeholders(target)))
-
-
-def _wording(text: str) -> Wording:
-    return Wording(text, (), text, ())
